@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(Farside VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FARSIDE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(FARSIDE_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${FARSIDE_WERROR})
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
+
+include(cmake/hosts.cmake)
+add_subdirectory(src)
+
+if(FARSIDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
