@@ -1,0 +1,28 @@
+#include "base/options.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace farside {
+namespace {
+
+int count_from(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = value == nullptr ? "" : value;
+  if (text.empty()) return 0;
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || end != text.end() || count < 0) {
+    fail(Fault::argument, "{} must be a whole number from 0 up, not '{}'", variable, text);
+  }
+  return count;
+}
+
+}  // namespace
+
+Options Options::from_environment() { return {.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS")}; }
+
+}  // namespace farside

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace farside {
+
+/// The core's settings, from the environment.
+struct Options {
+  /// FARSIDE_SPLIT_HOSTS=N: treat each machine as hosts of N ranks. Zero leaves machines whole.
+  int ranks_per_host = 0;
+
+  /// Throws an Error for a value that makes no sense.
+  static Options from_environment();
+};
+
+}  // namespace farside

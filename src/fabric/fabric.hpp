@@ -1,0 +1,137 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/group.hpp"
+#include "base/host.hpp"
+#include "base/options.hpp"
+#include "fabric/agent.hpp"
+#include "fabric/machine.hpp"
+#include "fabric/network.hpp"
+#include "fabric/peer.hpp"
+#include "fabric/ring.hpp"
+
+namespace farside::fabric {
+
+/// Work that whoever polls carries on, under the fabric's lock. It never waits or throws.
+class Task {
+ public:
+  enum class State : std::uint8_t {
+    done,       ///< the fabric has let go of it; it may already be destroyed
+    moved,      ///< it got further
+    blocked,    ///< it must be tried again: it waits for room in a link, or for a flag in shared memory
+    listening,  ///< only a message can get it further, so the agent may sleep until one comes
+  };
+  virtual ~Task() = default;
+  /// Does a bounded piece of work: some tens of microseconds at most.
+  virtual State advance() noexcept = 0;
+};
+
+/// This process's end of everything that joins the job's ranks.
+class Fabric {
+ public:
+  /// Collective over the host's world. An Error is thrown on every rank or on none.
+  Fabric(Host& host, const Options& options);
+  ~Fabric();
+
+  [[nodiscard]] const Placement& placement() const noexcept { return machine_.placement(); }
+  /// Whether the group's members can all reach each other. They all get the same answer.
+  [[nodiscard]] bool joins(const Group& group) const noexcept { return network_ != nullptr || !group.spans_hosts(); }
+  /// Whether this machine has more ranks than cores for them.
+  [[nodiscard]] bool crowded() const noexcept { return machine_.crowded(); }
+  [[nodiscard]] bool threaded() const noexcept { return threaded_; }
+
+  Heap& heap() noexcept { return machine_.heap(); }
+  /// Null unless that world rank is on this machine.
+  Neighbour* neighbour(int rank) noexcept { return machine_.neighbour(rank); }
+  Neighbour& self() noexcept { return machine_.self(); }
+
+  /// Guards links, tasks, and all that receivers touch. Never wait while holding it.
+  [[nodiscard]] std::unique_lock<SpinLock> lock() noexcept { return std::unique_lock(lock_); }
+  /// Under the lock. Connects on first use; the reference stays valid. Not for this rank itself.
+  Peer& peer(int rank);
+  /// Under the lock. Set before any peer can send on the channel.
+  void set_receiver(Channel channel, Receiver* receiver) noexcept {
+    receivers_[static_cast<std::size_t>(channel)] = receiver;
+  }
+  /// Under the lock, but not from inside a task's advance(). The task must live until it is done.
+  void start(Task& task) { tasks_.push_back(&task); }
+  /// Not under the lock. The caller goes back to the program, so the agent is to carry the tasks on.
+  void hand_over() { self().alert(); }
+
+  /// Takes in messages and advances tasks, unless another thread is at it. Whether anything happened.
+  bool poll();
+
+  /// Polls, and drives the host, until `ready()`. That runs outside the lock, and may take it.
+  template <class Ready>
+  void wait_until(Ready&& ready) {
+    if (ready()) return;
+    Wait wait(*this);
+    do {
+      wait.pause();
+    } while (!ready());
+  }
+
+  /// For calls that a program may spin on, such as flush and test: now and then, polls and drives the host.
+  void tick() {
+    // Threads may lose each other's ticks, which does no harm.
+    const int left = ticks_left_.load(std::memory_order_relaxed) - 1;
+    ticks_left_.store(left, std::memory_order_relaxed);
+    if (left <= 0) [[unlikely]] {
+      catch_up();
+    }
+  }
+
+  /// Counts the reasons for which a thread that would block in the host should poll here instead.
+  void want_polling(int change) noexcept { reasons_to_poll_.fetch_add(change, std::memory_order_relaxed); }
+  [[nodiscard]] bool wants_polling() const noexcept { return reasons_to_poll_.load(std::memory_order_relaxed) > 0; }
+
+  /// One wait of one thread, during which neighbours see this process as polling.
+  class Wait {
+   public:
+    explicit Wait(Fabric& fabric) noexcept;
+    Wait(const Wait&) = delete;
+    Wait& operator=(const Wait&) = delete;
+    ~Wait();
+    /// Polls once. The longer nothing happens, the more it gives way: it spins, then yields, then naps.
+    void pause();
+
+   private:
+    void nap();
+
+    Fabric& fabric_;
+    unsigned idle_polls_ = 0;
+    std::int64_t idle_since_ns_ = 0;
+  };
+
+ private:
+  friend class Agent;
+
+  bool poll_locked();
+  bool poll_rings();
+  bool advance_tasks();
+  void catch_up();
+  void begin_polling() noexcept;
+  void end_polling();
+
+  Host& host_;
+  bool threaded_;
+  std::atomic<int> ticks_left_{0};
+  std::atomic<int> reasons_to_poll_{0};
+  Machine machine_;
+
+  SpinLock lock_;
+  Receivers receivers_{};
+  std::unique_ptr<Network> network_;
+  std::vector<RingReader> rings_;
+  std::vector<std::unique_ptr<Peer>> peers_;
+  std::vector<Peer*> backlogged_;
+  std::vector<Task*> tasks_;
+  bool tasks_blocked_ = false;
+
+  Agent agent_;  // last: its thread stops before the rest is destroyed
+};
+
+}  // namespace farside::fabric

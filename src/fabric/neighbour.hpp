@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <atomic>
+#include <span>
+
+#include "base/spin_lock.hpp"
+#include "fabric/heap.hpp"
+#include "fabric/stripes.hpp"
+
+namespace farside::fabric {
+
+/// What a process shows to the others on its machine. It lies in the process's heap, followed by one slot for each
+/// neighbour, where that one announces its ring.
+struct Mailbox {
+  /// Threads that are polling now. Each polls once more after it has counted itself out.
+  alignas(cache_line) std::atomic<int> pollers{0};
+  /// The bell has rung, and the agent has not yet answered.
+  std::atomic<bool> rung{false};
+  /// A neighbour took a slower route because nobody was polling.
+  std::atomic<bool> missed{false};
+
+  /// The agent has work that waits for messages, so each one should wake it.
+  alignas(cache_line) std::atomic<bool> listening{false};
+  std::atomic<int> rings_announced{0};
+  std::uint64_t token = 0;
+
+  Stripes stripes;
+
+  std::atomic<Offset>* ring_slots() noexcept { return reinterpret_cast<std::atomic<Offset>*>(this + 1); }
+};
+
+/// How to find a process from its own machine.
+struct Address {
+  std::int32_t process;
+  std::int32_t heap;  ///< descriptors, as numbered there
+  std::int32_t bell;
+  std::int32_t machine;
+  Offset mailbox;
+  std::uint64_t token;          ///< random: in another PID namespace, the numbers may name a stranger
+  std::uint64_t token_address;  ///< in that process
+};
+
+/// A process on this machine, possibly this one. Thread-safe.
+class Neighbour {
+ public:
+  /// Throws an Error if its heap can't be attached. For this process itself, give the heap's own view.
+  explicit Neighbour(const Address& address, HeapView* own_heap = nullptr);
+
+  HeapView& heap() noexcept { return *heap_; }
+  Mailbox& mailbox() noexcept { return *mailbox_; }
+  [[nodiscard]] bool polling() const noexcept { return mailbox_->pollers.load(std::memory_order_relaxed) > 0; }
+
+  /// Makes sure that somebody there polls after the caller's earlier stores: wakes the agent unless a thread does.
+  void alert();
+
+  /// Whether the kernel lets this process read and write that one's private memory.
+  [[nodiscard]] bool single_copy() const noexcept { return single_copy_.load(std::memory_order_relaxed); }
+  /// Copy between `here` and ranges of addresses there, at most IOV_MAX of them, of the same total length.
+  /// False if the kernel refuses; part may have been copied.
+  bool read(std::span<std::byte> here, std::span<const iovec> there) noexcept;
+  bool write(std::span<const std::byte> here, std::span<const iovec> there) noexcept;
+
+ private:
+  bool copy(decltype(&process_vm_readv) call, iovec here, std::span<const iovec> there) noexcept;
+
+  Address address_;
+  std::optional<HeapView> attached_heap_;
+  HeapView* heap_;
+  Mailbox* mailbox_;
+  std::once_flag bell_opened_;
+  Descriptor bell_;
+  std::atomic<bool> single_copy_{true};
+};
+
+}  // namespace farside::fabric

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fabric/fabric.hpp"
+#include "rma/windows.hpp"
+#include "runtime/communicator.hpp"
+
+namespace farside::runtime {
+
+/// Everything of Farside's in one process, from the host's start to its end.
+class Job {
+ public:
+  /// Collective over the host's world. An Error is thrown on every rank or on none.
+  explicit Job(Host& host);
+  /// Collective. Returns when no rank needs this one any more; the job may then be destroyed.
+  void finish();
+
+  fabric::Fabric& fabric() noexcept { return fabric_; }
+  rma::Windows& windows() noexcept { return windows_; }
+
+  [[nodiscard]] std::shared_ptr<const Group> make_group(std::vector<int> world_ranks) const {
+    return std::make_shared<const Group>(fabric_.placement(), std::move(world_ranks));
+  }
+
+ private:
+  Host& host_;
+  fabric::Fabric fabric_;
+  rma::Windows windows_;
+};
+
+}  // namespace farside::runtime
