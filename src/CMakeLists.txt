@@ -16,3 +16,4 @@ function(farside_room room)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(mpi)

@@ -1,0 +1,15 @@
+# The preloaded library, once for each ABI family. It links no MPI, and no shared library but libc and libm.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(family ${FARSIDE_FAMILIES})
+  set(library farside-${family})
+  add_library(${library} SHARED ${sources})
+  target_include_directories(${library} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
+  target_link_libraries(${library} PRIVATE farside_base ${CMAKE_DL_LIBS})
+  foreach(room layout fabric collective rma runtime)
+    target_link_libraries(${library} PRIVATE $<TARGET_NAME_IF_EXISTS:farside_${room}>)
+  endforeach()
+  target_compile_options(${library} PRIVATE -ftls-model=initial-exec)
+  target_link_options(${library} PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:--no-undefined,--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_property(TARGET ${library} PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endforeach()
