@@ -1,0 +1,30 @@
+// Whether Farside is at work in this process.
+#pragma once
+
+#include "mpi/entry.hpp"
+
+namespace farside::runtime {
+class Job;
+}
+
+namespace farside::mpi {
+
+struct Process {
+  runtime::Job* job = nullptr;
+  const char* why_forwarding = "MPI_Init is not in force";
+  bool threaded = false;
+};
+
+/// Written only during start-up and shutdown.
+inline constinit Process process;
+
+/// Null while every MPI call goes to the host: outside MPI_Init and MPI_Finalize, and in a job that may use GPU
+/// buffers.
+inline runtime::Job* job() noexcept { return process.job; }
+/// What an entry point returns when job() is null.
+inline Outcome forward_without_job() noexcept { return forward(process.why_forwarding); }
+
+/// The job, for OpenSHMEM, which never steps aside. Collective over MPI_COMM_WORLD, after MPI_Init.
+runtime::Job& require_job();
+
+}  // namespace farside::mpi
