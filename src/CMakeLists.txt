@@ -16,4 +16,5 @@ function(farside_room room)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(fabric)
 add_subdirectory(mpi)

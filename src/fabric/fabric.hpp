@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -63,6 +64,10 @@ class Fabric {
 
   /// Takes in messages and advances tasks, unless another thread is at it. Whether anything happened.
   bool poll();
+  /// As poll(), for a caller that goes back to the program afterwards: the agent gets what is left.
+  void poll_in_passing() {
+    if (poll_before_leaving()) hand_over();
+  }
 
   /// Polls, and drives the host, until `ready()`. That runs outside the lock, and may take it.
   template <class Ready>
@@ -99,11 +104,17 @@ class Fabric {
     void pause();
 
    private:
-    void nap();
+    using Clock = std::chrono::steady_clock;
+
+    void give_way();
+    void begin_polling() noexcept;
+    void end_polling();
 
     Fabric& fabric_;
+    unsigned polls_ = 0;
     unsigned idle_polls_ = 0;
-    std::int64_t idle_since_ns_ = 0;
+    Clock::time_point idle_since_;
+    Clock::time_point resumed_;
   };
 
  private:
@@ -111,10 +122,11 @@ class Fabric {
 
   bool poll_locked();
   bool poll_rings();
+  void accept_rings();
   bool advance_tasks();
   void catch_up();
-  void begin_polling() noexcept;
-  void end_polling();
+  /// The last poll of a thread that stops polling. Whether work is left that no message will call it back to.
+  bool poll_before_leaving();
 
   Host& host_;
   bool threaded_;

@@ -1,66 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <array>
-#include <atomic>
-#include <bit>
-#include <cstdint>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 
-#include "base/descriptor.hpp"
 #include "fabric/free_list.hpp"
+#include "fabric/heap_view.hpp"
 
 namespace farside::fabric {
-
-/// A place in one process's heap that means the same to every process of the machine. Never zero.
-using Offset = std::uint64_t;
-
-/// Opens another process's descriptor anew; the result is invalid where the kernel refuses.
-Descriptor open_descriptor_of(pid_t process, int number, int flags);
-
-/// A heap, mapped here. The heap is one unnamed, sparse file; its segment k is the bytes [2^k, 2^(k+1)), and is
-/// mapped on first use. So an offset names its segment, and the address space in use follows the heap's size.
-class HeapView {
- public:
-  HeapView(pid_t owner, int descriptor) : owner_(owner), descriptor_(descriptor) {}
-  HeapView(const HeapView&) = delete;
-  HeapView& operator=(const HeapView&) = delete;
-  ~HeapView();
-
-  /// Thread-safe. Throws Fault::no_memory if the segment can't be mapped.
-  std::byte* at(Offset offset) {
-    const int segment = segment_of(offset);
-    std::byte* start = segments_[segment].load(std::memory_order_acquire);
-    if (start == nullptr) [[unlikely]] {
-      start = map(segment);
-    }
-    return start + (offset - (Offset{1} << segment));
-  }
-  template <class T>
-  T& object_at(Offset offset) {
-    return *reinterpret_cast<T*>(at(offset));
-  }
-
-  /// Nothing unless all `size` bytes lie in one mapped segment.
-  [[nodiscard]] std::optional<Offset> offset_of(const void* address, std::size_t size = 0) const noexcept;
-
-  /// For a forked child: from here on, writes stay in this process.
-  void make_private() noexcept;
-
-  static int segment_of(Offset offset) noexcept { return static_cast<int>(std::bit_width(offset)) - 1; }
-  static constexpr int first_segment = 24;
-  static constexpr int segment_limit = 47;
-
- private:
-  std::byte* map(int segment);
-
-  pid_t owner_;
-  int descriptor_;
-  std::array<std::atomic<std::byte*>, segment_limit> segments_{};
-};
 
 /// This process's memory that the others on its machine can map. Thread-safe.
 class Heap {
@@ -68,7 +14,8 @@ class Heap {
   /// Freed memory beyond this goes back to the kernel.
   static constexpr std::size_t most_kept = std::size_t{64} << 20;
 
-  Heap();
+  /// There is one, and it is never destroyed: a program may use what it allocated even after MPI has ended.
+  static Heap& of_process();
 
   /// Aligned to a cache line, and to a page from 16 KiB on. Not cleared. Throws Fault::no_memory.
   std::byte* allocate(std::size_t size);
@@ -77,12 +24,18 @@ class Heap {
 
   HeapView& view() noexcept { return view_; }
   [[nodiscard]] int descriptor() const noexcept { return file_.number(); }
+  /// A random number that is part of the file's name.
+  [[nodiscard]] std::uint64_t token() const noexcept { return token_; }
+  /// Whether that descriptor of that process is the heap with the token. In another PID namespace it need not be.
+  static bool is_at(pid_t process, int descriptor, std::uint64_t token);
 
  private:
+  Heap();
   std::optional<Offset> take(std::size_t size, std::size_t alignment);
   void add_segment(std::size_t size);
   void cool_down_to(std::size_t kept);
 
+  std::uint64_t token_;
   Descriptor file_;
   HeapView view_;
   std::mutex mutex_;

@@ -15,9 +15,6 @@ class Machine {
  public:
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   Machine(Host& host, const Options& options);
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine();
 
   [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
   [[nodiscard]] bool crowded() const noexcept { return crowded_; }
@@ -31,15 +28,15 @@ class Machine {
   [[nodiscard]] int bell() const noexcept { return bell_.number(); }
 
  private:
-  Address open_mailbox(const Host& host);
+  Address open_mailbox(int machine, int slots);
   bool attach(std::span<const Address> addresses);
   void place(Host& host, std::span<const Address> addresses, bool attached, const Options& options);
-  static void after_fork() noexcept;
 
   Placement placement_;
   bool crowded_ = false;
   int host_size_ = 0;
-  std::unique_ptr<Heap> heap_;
+  Heap* heap_ = nullptr;
+  Block mailbox_;
   Descriptor bell_;
   Descriptor bell_pull_;
   std::vector<std::unique_ptr<Neighbour>> neighbours_;

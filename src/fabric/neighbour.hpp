@@ -24,7 +24,6 @@ struct Mailbox {
   /// The agent has work that waits for messages, so each one should wake it.
   alignas(cache_line) std::atomic<bool> listening{false};
   std::atomic<int> rings_announced{0};
-  std::uint64_t token = 0;
 
   Stripes stripes;
 
@@ -38,8 +37,8 @@ struct Address {
   std::int32_t bell;
   std::int32_t machine;
   Offset mailbox;
-  std::uint64_t token;          ///< random: in another PID namespace, the numbers may name a stranger
-  std::uint64_t token_address;  ///< in that process
+  std::uint64_t token;
+  std::uint64_t readable_address;  ///< there, for trying single-copy
 };
 
 /// A process on this machine, possibly this one. Thread-safe.
@@ -57,7 +56,7 @@ class Neighbour {
 
   /// Whether the kernel lets this process read and write that one's private memory.
   [[nodiscard]] bool single_copy() const noexcept { return single_copy_.load(std::memory_order_relaxed); }
-  /// Copy between `here` and ranges of addresses there, at most IOV_MAX of them, of the same total length.
+  /// Copy between `here` and ranges of addresses there, at most IOV_MAX of them and 1 GiB in all.
   /// False if the kernel refuses; part may have been copied.
   bool read(std::span<std::byte> here, std::span<const iovec> there) noexcept;
   bool write(std::span<const std::byte> here, std::span<const iovec> there) noexcept;

@@ -1,0 +1,1 @@
+farside_room(fabric farside_base)

@@ -1,0 +1,77 @@
+#include "fabric/agent.hpp"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+
+#include "fabric/fabric.hpp"
+
+namespace farside::fabric {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// The next piece of a stream comes sooner than a sleeper could be woken.
+constexpr auto linger = 10us;
+constexpr timespec nap_length{0, 40'000};
+
+/// Since Linux 6.12, a thread that asks for short time slices takes the core from one that computes when it wakes.
+void ask_for_short_slices() {
+  struct {
+    std::uint32_t size = sizeof(*this);
+    std::uint32_t policy = SCHED_OTHER;
+    std::uint64_t flags = 0;
+    std::int32_t niceness = nice(0);
+    std::uint32_t priority = 0;
+    std::uint64_t slice_ns = 100'000;
+    std::array<std::uint64_t, 2> deadline_and_period{};
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
+
+Agent::Agent(Fabric& fabric) : fabric_(fabric) {
+  // The program's signal handlers must not run on this thread, which inherits the mask.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  thread_ = std::thread([this] { run(); });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+Agent::~Agent() {
+  stopping_ = true;
+  fabric_.hand_over();
+  thread_.join();
+}
+
+void Agent::run() {
+  pthread_setname_np(pthread_self(), "farside-agent");
+  ask_for_short_slices();
+  for (Rest how = Rest::sleep; !stopping_; how = work()) rest(how);
+}
+
+Agent::Rest Agent::work() {
+  Neighbour& self = fabric_.self();
+  for (auto last_move = Clock::now(); !self.polling() && Clock::now() - last_move < linger;) {
+    if (fabric_.poll()) last_move = Clock::now();
+  }
+  self.mailbox().rung = false;
+  if (self.polling()) return Rest::sleep;  // that thread hands back what it leaves
+  return fabric_.poll_before_leaving() ? Rest::nap : Rest::sleep;
+}
+
+void Agent::rest(Rest how) {
+  pollfd bell{fabric_.machine_.bell(), POLLIN, 0};
+  if (ppoll(&bell, 1, how == Rest::nap ? &nap_length : nullptr, nullptr) > 0) {
+    std::array<char, 64> rings{};
+    [[maybe_unused]] const ssize_t heard = read(bell.fd, rings.data(), rings.size());
+  }
+}
+
+}  // namespace farside::fabric

@@ -1,0 +1,113 @@
+#include "fabric/fabric.hpp"
+
+#include "base/error.hpp"
+
+namespace farside::fabric {
+namespace {
+
+constexpr int ticks_between_polls = 256;
+
+}  // namespace
+
+Fabric::Fabric(Host& host, const Options& options)
+    : host_(host),
+      threaded_(host.threaded()),
+      machine_(host, options),
+      peers_(static_cast<std::size_t>(host.size())),
+      agent_(*this) {}
+
+Fabric::~Fabric() = default;
+
+Peer& Fabric::peer(int rank) {
+  std::unique_ptr<Peer>& peer = peers_[rank];
+  if (peer != nullptr) [[likely]] {
+    return *peer;
+  }
+  const Placement& where = placement();
+  if (where.host[rank] == where.host[where.self]) {
+    auto ring = std::make_unique<RingWriter>(heap(), where.self, *neighbour(rank), machine_.host_size());
+    peer = std::make_unique<Peer>(rank, std::move(ring), neighbour(rank), backlogged_);
+  } else {
+    peer = std::make_unique<Peer>(rank, network_->connect(rank), nullptr, backlogged_);
+  }
+  return *peer;
+}
+
+bool Fabric::poll() {
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  return guard.owns_lock() && poll_locked();
+}
+
+bool Fabric::poll_locked() {
+  bool moved = poll_rings();
+  if (network_ != nullptr) moved |= network_->poll();
+  if (!backlogged_.empty()) {
+    for (Peer* peer : backlogged_) moved |= peer->send_backlog();
+    std::erase_if(backlogged_, [](const Peer* peer) { return !peer->backlogged(); });
+  }
+  if (!tasks_.empty()) moved |= advance_tasks();
+  return moved;
+}
+
+bool Fabric::poll_rings() {
+  Mailbox& mailbox = self().mailbox();
+  if (mailbox.rings_announced.load(std::memory_order_relaxed) > std::ssize(rings_)) [[unlikely]] {
+    accept_rings();
+  }
+  bool moved = false;
+  for (RingReader& ring : rings_) {
+    if (!ring.ready()) continue;
+    ring.drain(receivers_);
+    moved = true;
+  }
+  return moved;
+}
+
+void Fabric::accept_rings() {
+  Mailbox& mailbox = self().mailbox();
+  while (mailbox.rings_announced.load() > std::ssize(rings_)) {
+    const Offset slot = mailbox.ring_slots()[rings_.size()];
+    if (slot == 0) {  // its writer is between two instructions, and a later slot may hold a ring with news
+      sched_yield();
+      continue;
+    }
+    const Announcement ring = Announcement::decode(slot);
+    try {
+      rings_.emplace_back(neighbour(ring.rank)->heap().at(ring.ring), ring.rank);
+    } catch (const Error& error) {
+      die(error.what());
+    }
+  }
+}
+
+bool Fabric::advance_tasks() {
+  bool moved = false;
+  tasks_blocked_ = false;
+  std::erase_if(tasks_, [&](Task* task) {
+    const Task::State state = task->advance();
+    moved |= state == Task::State::done || state == Task::State::moved;
+    tasks_blocked_ |= state == Task::State::blocked || state == Task::State::moved;
+    return state == Task::State::done;
+  });
+  return moved;
+}
+
+bool Fabric::poll_before_leaving() {
+  const auto guard = lock();
+  std::atomic<bool>& listening = self().mailbox().listening;
+  const bool had_tasks = !tasks_.empty();
+  if (listening.load(std::memory_order_relaxed) != had_tasks) listening.store(had_tasks, std::memory_order_relaxed);
+  full_fence();
+  poll_locked();
+  // A task that a receiver has only just started was not covered by the flag.
+  return !backlogged_.empty() || (!tasks_.empty() && (tasks_blocked_ || !had_tasks));
+}
+
+void Fabric::catch_up() {
+  ticks_left_.store(ticks_between_polls, std::memory_order_relaxed);
+  if (wants_polling()) poll_in_passing();
+  host_.drive();
+  if (crowded()) sched_yield();  // a program that spins on a flag is waiting for a rank that has no core
+}
+
+}  // namespace farside::fabric

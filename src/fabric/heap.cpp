@@ -1,0 +1,120 @@
+#include "fabric/heap.hpp"
+
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/spin_lock.hpp"
+
+namespace farside::fabric {
+namespace {
+
+constexpr std::size_t page = 4096;
+constexpr std::size_t page_aligned_from = 4 * page;
+
+std::string file_name(std::uint64_t token) { return compose("farside-{:016x}", {token}); }
+
+std::uint64_t random_token() {
+  std::uint64_t token = 0;
+  if (getrandom(&token, sizeof token, 0) < 0) fail_with_errno(Fault::other, "cannot draw a random number");
+  return token;
+}
+
+Descriptor create_file(std::uint64_t token) {
+  Descriptor file(memfd_create(file_name(token).c_str(), MFD_CLOEXEC));
+  if (!file.valid()) fail_with_errno(Fault::no_memory, "cannot create shared memory");
+  return file;
+}
+
+/// Shared pages are not counted until they are touched, so this applies the kernel's own rule for private ones.
+void require_room_on_machine(std::size_t size) {
+  struct sysinfo machine {};
+  sysinfo(&machine);
+  const std::size_t memory = (machine.totalram + machine.totalswap) * machine.mem_unit;
+  if (size > memory) fail(Fault::no_memory, "{} bytes are more than this machine's memory of {} bytes", size, memory);
+}
+
+}  // namespace
+
+Heap& Heap::of_process() {
+  static Heap& heap = *new Heap;
+  return heap;
+}
+
+Heap::Heap() : token_(random_token()), file_(create_file(token_)), view_(getpid(), file_.number()) {}
+
+bool Heap::is_at(pid_t process, int descriptor, std::uint64_t token) {
+  std::array<char, 64> name{};
+  return readlink(compose("/proc/{}/fd/{}", {process, descriptor}).c_str(), name.data(), name.size() - 1) > 0 &&
+         std::string_view(name.data()).starts_with("/memfd:" + file_name(token));
+}
+
+std::byte* Heap::allocate(std::size_t size) {
+  if (size > most_kept) require_room_on_machine(size);
+  const std::size_t alignment = size < page_aligned_from ? cache_line : page;
+  size = (std::max(size, std::size_t{1}) + alignment - 1) / alignment * alignment;
+
+  const std::scoped_lock lock(mutex_);
+  std::optional<Offset> offset = take(size, alignment);
+  for (; !offset; offset = take(size, alignment)) {
+    if (warm_.total() > 0) {
+      cool_down_to(0);  // lets warm and cold neighbours merge
+    } else {
+      add_segment(size);
+    }
+  }
+  sizes_.emplace(*offset, size);
+  return view_.at(*offset);
+}
+
+bool Heap::release(const void* address) {
+  const std::optional<Offset> offset = view_.offset_of(address);
+  if (!offset) return false;
+  const std::scoped_lock lock(mutex_);
+  const auto allocation = sizes_.find(*offset);
+  if (allocation == sizes_.end()) return false;
+  warm_.add({*offset, allocation->second});
+  sizes_.erase(allocation);
+  cool_down_to(most_kept);
+  return true;
+}
+
+std::optional<Offset> Heap::take(std::size_t size, std::size_t alignment) {
+  const std::optional<Offset> warm = warm_.take(size, alignment);
+  return warm ? warm : cold_.take(size, alignment);
+}
+
+void Heap::add_segment(std::size_t size) {
+  int segment = std::max(HeapView::first_segment, static_cast<int>(std::bit_width(size - 1)));
+  segment += std::countr_one(segments_in_use_ >> segment);
+  if (segment >= HeapView::segment_limit) fail(Fault::no_memory, "no address space is left for {} bytes", size);
+
+  const Offset start = Offset{1} << segment;
+  if (start > segments_in_use_ && ftruncate(file_.number(), static_cast<off_t>(2 * start)) != 0) {
+    fail_with_errno(Fault::no_memory, compose("cannot grow shared memory by {} bytes", {size}));
+  }
+  view_.at(start);  // maps it, or throws
+  segments_in_use_ |= start;
+  cold_.add({start, start});
+}
+
+void Heap::cool_down_to(std::size_t kept) {
+  while (warm_.total() > kept) {
+    FreeList::Range range = warm_.take_largest();
+    if (const std::size_t excess = (warm_.total() + range.size - kept + page - 1) / page * page; excess < range.size) {
+      warm_.add({range.start, range.size - excess});
+      range = {range.start + range.size - excess, excess};
+    }
+    // Through the mapping, not the file: in a forked child this fails, and the parent's pages stay.
+    const Offset first = (range.start + page - 1) / page * page;
+    const Offset end = (range.start + range.size) / page * page;
+    if (first < end) madvise(view_.at(first), end - first, MADV_REMOVE);
+    cold_.add(range);
+  }
+}
+
+}  // namespace farside::fabric
