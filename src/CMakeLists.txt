@@ -17,4 +17,5 @@ endfunction()
 
 add_subdirectory(base)
 add_subdirectory(fabric)
+add_subdirectory(layout)
 add_subdirectory(mpi)

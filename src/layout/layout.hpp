@@ -11,6 +11,11 @@ using Bytes = std::int64_t;
 
 struct Form;
 
+/// No size, and no offset in either direction, may exceed this.
+inline constexpr Bytes max_bytes = Bytes{1} << 60;
+/// No normal form may nest deeper than this.
+inline constexpr int max_depth = 128;
+
 /// An ordered list of byte ranges, relative to a base address, in normal form. Reading the ranges in order gives
 /// the *packed stream*. A layout is immutable, cheap to copy and safe to share between threads. The builders throw
 /// an Error (Fault::type) past a limit of size or nesting.
@@ -22,7 +27,9 @@ class Layout {
   };
 
   /// The empty layout.
-  Layout() = default;
+  constexpr Layout() = default;
+
+  static const Layout one_byte;
 
   static Layout run(Bytes length);
   /// `count` copies of `item`, `stride` apart. The stride may be negative or zero.
@@ -31,7 +38,8 @@ class Layout {
   static Layout indexed(const Layout& item, Bytes stride, std::span<const Block> blocks);
   /// The parts' streams, one after another.
   static Layout sequence(std::span<const Layout> parts);
-  [[nodiscard]] Layout shifted(Bytes offset) const;
+  [[nodiscard]] Layout shifted(Bytes offset) const& { return Layout(*this).shifted(offset); }
+  [[nodiscard]] Layout shifted(Bytes offset) &&;
 
   /// The length of the packed stream.
   [[nodiscard]] Bytes size() const noexcept { return size_; }
@@ -45,7 +53,13 @@ class Layout {
   [[nodiscard]] std::uint64_t hash() const noexcept;
   friend bool operator==(const Layout& a, const Layout& b) noexcept;
 
+  /// The shape, wherever it lies; null for a dense layout. Only this folder looks inside.
+  [[nodiscard]] const Form* form() const noexcept { return form_.get(); }
+
  private:
+  friend struct Form;
+  constexpr explicit Layout(Bytes length) : size_(length), end_(length) {}
+
   Bytes size_ = 0;
   Bytes lowest_ = 0;
   Bytes end_ = 0;
@@ -67,7 +81,7 @@ struct Array {
 };
 
 /// `size` contiguous bytes.
-Array byte_array(Bytes size) noexcept;
+inline Array byte_array(Bytes size) noexcept { return {&Layout::one_byte, size, 1}; }
 
 /// An array at an address. The base may be null, with absolute addresses in the layout.
 template <class Byte>
