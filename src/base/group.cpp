@@ -1,6 +1,7 @@
 #include "base/group.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace farside {
@@ -19,6 +20,13 @@ bool Group::spans_machines() const noexcept {
   const std::vector<int>& machine = placement_->machine;
   return std::any_of(world_ranks_.begin(), world_ranks_.end(),
                      [&](int member) { return machine[member] != machine[placement_->self]; });
+}
+
+Group Group::joined() const {
+  Group group = *this;
+  std::iota(group.near_indices_.begin(), group.near_indices_.end(), 0);
+  group.near_ranks_ = group.near_indices_;
+  return group;
 }
 
 }  // namespace farside

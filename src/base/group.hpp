@@ -30,6 +30,8 @@ class Group {
   [[nodiscard]] std::span<const int> near_indices() const noexcept { return near_indices_; }
   [[nodiscard]] bool spans_hosts() const noexcept { return near_ranks_.size() != world_ranks_.size(); }
   [[nodiscard]] bool spans_machines() const noexcept;
+  /// The same group with all members near, for one that lies on one machine.
+  [[nodiscard]] Group joined() const;
 
  private:
   const Placement* placement_;

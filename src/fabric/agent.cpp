@@ -44,8 +44,8 @@ Agent::Agent(Fabric& fabric) : fabric_(fabric) {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-Agent::~Agent() {
-  stopping_ = true;
+void Agent::stop() {
+  if (stopping_.exchange(true)) return;
   fabric_.hand_over();
   thread_.join();
 }

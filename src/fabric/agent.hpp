@@ -14,7 +14,8 @@ class Agent {
   explicit Agent(Fabric& fabric);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
-  ~Agent();
+  ~Agent() { stop(); }
+  void stop();
 
  private:
   enum class Rest : std::uint8_t { nap, sleep };

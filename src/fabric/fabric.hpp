@@ -36,6 +36,8 @@ class Fabric {
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   Fabric(Host& host, const Options& options);
   ~Fabric();
+  /// Ends all polling, so that receivers and tasks may be destroyed.
+  void stop() { agent_.stop(); }
 
   [[nodiscard]] const Placement& placement() const noexcept { return machine_.placement(); }
   /// Whether the group's members can all reach each other. They all get the same answer.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 
-#include "layout/layout.hpp"
-#include "layout/reduce.hpp"
+#include "packet/format.hpp"
 
 namespace farside::rma {
 
@@ -35,6 +36,72 @@ class Completion {
 
  private:
   std::atomic<int> pending_{0};
+};
+
+/// A checked operation, as every route takes it. It borrows its layouts.
+struct Operation {
+  packet::Kind kind;
+  Reduction reduction{};
+  layout::Source origin = no_buffer();
+  layout::Destination result = no_buffer();
+  layout::Array target;
+  Bytes start = 0;  ///< of the target array, from the window's base
+  Bytes size = 0;   ///< how much of the target's stream it covers
+  Completion* completion = nullptr;
+
+  /// How many of the origin's bytes go with a piece of the target's stream.
+  [[nodiscard]] Bytes payload_size(Bytes offset, Bytes length) const noexcept {
+    if (kind == packet::Kind::compare_and_swap) return 2 * length;
+    return std::clamp(origin.array.size() - offset, Bytes{0}, length);
+  }
+  /// The length of the piece at `offset`: whole elements, and at most `limit` bytes.
+  [[nodiscard]] Bytes piece_size(Bytes offset, Bytes limit) const noexcept {
+    if (size - offset <= limit) return size - offset;
+    return packet::is_atomic(kind) ? limit - limit % layout::size_of(reduction.element) : limit;
+  }
+  [[nodiscard]] packet::Header header(Bytes length) const noexcept {
+    return {.kind = kind, .op = reduction.op, .element = reduction.element, .argument = start, .size = length};
+  }
+
+  static layout::Destination no_buffer() noexcept { return {nullptr, layout::byte_array(0)}; }
+};
+
+/// An array whose layout lives as long as it does.
+class KeptArray {
+ public:
+  explicit KeptArray(const layout::Array& array) : item_(*array.item), count_(array.count), stride_(array.stride) {}
+  [[nodiscard]] layout::Array get() const noexcept { return {&item_, count_, stride_}; }
+
+ private:
+  layout::Layout item_;
+  std::int64_t count_;
+  Bytes stride_;
+};
+
+/// An operation that outlives its call. The program may free its datatypes meanwhile.
+class KeptOperation {
+ public:
+  explicit KeptOperation(const Operation& operation)
+      : origin_(operation.origin.array), result_(operation.result.array), target_(operation.target), kept_(operation) {
+    kept_.origin.array = origin_.get();
+    kept_.result.array = result_.get();
+    kept_.target = target_.get();
+    if (operation.kind == packet::Kind::compare_and_swap) {  // its two values lie on the caller's stack
+      std::copy_n(operation.origin.base, operation.origin.array.size(), values_.begin());
+      kept_.origin.base = values_.data();
+    }
+  }
+  KeptOperation(const KeptOperation&) = delete;
+  KeptOperation& operator=(const KeptOperation&) = delete;
+
+  [[nodiscard]] const Operation& get() const noexcept { return kept_; }
+
+ private:
+  KeptArray origin_;
+  KeptArray result_;
+  KeptArray target_;
+  std::array<std::byte, 2 * packet::largest_swap> values_{};
+  Operation kept_;
 };
 
 }  // namespace farside::rma

@@ -1,0 +1,1 @@
+farside_room(packet farside_layout)

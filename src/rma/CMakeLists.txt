@@ -1,0 +1,1 @@
+farside_room(rma farside_packet farside_fabric)

@@ -1,0 +1,113 @@
+#include "rma/server.hpp"
+
+#include <algorithm>
+
+#include "packet/handlers.hpp"
+#include "rma/local_access.hpp"
+
+namespace farside::rma {
+namespace {
+
+using fabric::Channel;
+using packet::Header;
+using packet::Kind;
+
+LockKind lock_kind_of(const Header& notice) { return notice.argument != 0 ? LockKind::exclusive : LockKind::shared; }
+
+Header answer_to(const Header& request, Kind kind, int own_rank) {
+  return {
+      .kind = kind, .sender = own_rank, .window = request.window, .argument = request.argument, .size = request.size};
+}
+
+void send_answer(fabric::Peer& origin, const Header& answer) {
+  origin.send(Channel::window, sizeof answer, [&](std::byte* room) { packet::write_prefix(room, answer); });
+}
+
+}  // namespace
+
+void apply_notice(const Header& notice, Control& control, Tally& posts) noexcept {
+  if (notice.kind == Kind::post) {
+    posts.fetch_add(1, std::memory_order_release);
+  } else if (notice.kind == Kind::complete) {
+    control.completions.fetch_add(1, std::memory_order_release);
+  } else if (notice.kind == Kind::arrive && notice.size >= 0 && notice.size < Control::most_rounds) {
+    control.arrivals[notice.size].store(static_cast<std::uint32_t>(notice.argument), std::memory_order_release);
+  }
+}
+
+void Server::serve(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached) {
+  const auto claimant =
+      std::find_if(waiting_.begin(), waiting_.end(), [&](const Claimant& each) { return each.origin == &origin; });
+  if (claimant != waiting_.end() && (is_access(packet.header.kind) || packet.header.kind == Kind::unlock)) {
+    claimant->held.push_back({packet.header,
+                              packet.stream,
+                              {packet.payload.begin(), packet.payload.end()},
+                              cached == nullptr ? std::nullopt : std::optional(*cached)});
+  } else if (packet.header.kind == Kind::lock) {
+    const Claimant fresh{&origin, packet.header, memory_.self().control->lock.claim(lock_kind_of(packet.header)), {}};
+    if (try_to_grant(fresh)) return;
+    if (waiting_.empty()) fabric_.start(*this);
+    waiting_.push_back(fresh);
+  } else {
+    apply(origin, packet, cached);
+  }
+}
+
+fabric::Task::State Server::advance() noexcept {
+  const std::size_t granted = waiting_.remove_if([&](const Claimant& claimant) { return try_to_grant(claimant); });
+  if (waiting_.empty()) return State::done;
+  return granted > 0 ? State::moved : State::blocked;  // a neighbour that unlocks sends no message
+}
+
+bool Server::try_to_grant(const Claimant& claimant) {
+  if (!memory_.self().control->lock.grants(claimant.claim)) return false;
+  for (const Held& held : claimant.held) {
+    apply(*claimant.origin, {held.header, held.stream, held.payload}, held.layout ? &*held.layout : nullptr);
+  }
+  // Last, so that the grant also says that the held packets are applied.
+  send_answer(*claimant.origin, answer_to(claimant.request, Kind::granted, memory_.group().self()));
+  return true;
+}
+
+void Server::apply(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached) {
+  const Header& header = packet.header;
+  if (is_access(header.kind)) return access(origin, packet, cached);
+  Control& control = *memory_.self().control;
+  if (header.kind == Kind::unlock) return control.lock.release(lock_kind_of(header));
+  apply_notice(header, control, memory_.posts_of(memory_.member(header.sender)));
+}
+
+void Server::access(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached) {
+  const Header& header = packet.header;
+  const Target& self = memory_.self();
+  const std::optional<layout::Array> array = packet::array_of(packet, cached);
+  if (!array || !exposes(*array, packet)) {
+    const Kind refusal = is_fetch(header.kind) ? Kind::refused_fetch : Kind::refused_store;
+    return send_answer(origin, answer_to(header, refusal, self.rank));
+  }
+
+  const layout::Destination target{reinterpret_cast<std::byte*>(self.address + header.argument), *array};
+  const auto handle = [&](std::byte* reply) {
+    if (!is_atomic(header.kind)) return packet::apply(packet, target, reply);
+    const auto guard = exclude_others(self, *array, header.argument, packet.stream.offset, header.size);
+    packet::apply(packet, target, reply);
+  };
+  if (!is_fetch(header.kind)) return handle(nullptr);
+  origin.send(Channel::window, sizeof header + static_cast<std::size_t>(header.size),
+              [&](std::byte* room) { handle(packet::write_prefix(room, answer_to(header, Kind::reply, self.rank))); });
+}
+
+bool Server::exposes(const layout::Array& array, const packet::Packet& access) const {
+  const Bytes start = access.header.argument;
+  const std::optional<packet::Reach> reach = packet::reach_of(array, start);
+  if (!reach) return false;
+  if (memory_.flavour() != Flavour::dynamic) return reach->first >= 0 && reach->end <= memory_.self().size;
+
+  // Each packet checks the ends of the whole array, so that one which overshoots is refused in all its pieces.
+  const RegionView regions = Memory::regions_of(memory_.self());
+  return regions.covers(*reach) || (!array.dense() && regions.covers({reach->first, reach->first + 1}) &&
+                                    regions.covers({reach->end - 1, reach->end}) &&
+                                    regions.covers(array, start, access.stream.offset, access.header.size));
+}
+
+}  // namespace farside::rma

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "fabric/peer.hpp"
+#include "rma/control.hpp"
+#include "rma/operation.hpp"
+
+namespace farside::rma {
+
+/// A piece of a fetch that waits for its reply.
+struct Fetch {
+  std::byte* base;
+  KeptArray array;
+  Bytes offset;
+  Bytes size;
+  Completion* completion;
+};
+
+class Outbox;
+
+/// What an origin has on its way to one target in packets. Guarded by the fabric's lock.
+struct Flight {
+  Outbox& outbox;
+  int queued = 0;  ///< operations and notices that are not yet wholly in the link
+  std::deque<Fetch> fetches{};
+  fabric::Ticket stored = 0;  ///< after the last packet that gets no answer
+  fabric::Ticket confirmed = 0;
+  bool awaits_grant = false;
+  Bytes sent_before_grant = 0;
+};
+
+/// One member of a window, as this process sees it.
+struct Target {
+  // Fixed when the window is made. In a dynamic window, the base and the address are zero.
+  std::byte* base = nullptr;  ///< here, if mapped
+  Bytes size = 0;
+  Bytes unit = 1;
+  Bytes address = 0;  ///< there, if it is a neighbour
+  fabric::Neighbour* neighbour = nullptr;
+  Control* control = nullptr;
+  int rank = 0;
+  bool mapped = false;
+
+  // This process's access epoch.
+  std::atomic<bool> open{false};  ///< its lock, or its post, admits operations
+  std::atomic<bool> locked{false};
+  std::atomic<bool> busy{false};  ///< a flush has more to do than a fence
+  bool started = false;
+  std::optional<LockKind> held;  ///< claimed, where MPI_MODE_NOCHECK did not waive it
+  std::uint32_t posts_expected = 0;
+  Tally posts_by_packet{0};
+
+  // Guarded by the fabric's lock.
+  std::unique_ptr<Flight> flight;
+  int deferred = 0;  ///< copies that the epoch scheduler has put off
+};
+
+}  // namespace farside::rma

@@ -1,0 +1,1 @@
+farside_room(runtime farside_rma)
