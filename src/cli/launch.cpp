@@ -1,0 +1,126 @@
+#include "cli/launch.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "cli/detect.hpp"
+#include "cli/installation.hpp"
+#include "cli/launcher_options.hpp"
+
+namespace farside::cli {
+namespace {
+
+/// Detects the host from the folder in which the ranks will start.
+Host host_of(const Job& job) {
+  const Path here = std::filesystem::current_path();
+  const Words& options = job.launcher_options;
+  const auto option = std::ranges::find_if(options, [](const std::string& word) {
+    return word == "-wdir" || word == "--wdir" || word == "-wd" || word == "--wd";
+  });
+  if (options.end() - option > 1 && chdir(option[1].c_str()) != 0) {
+    fail_with_errno(Fault::argument, "cannot enter " + option[1]);
+  }
+  Host host = detect_host(job.command, family_named(job.options.mpi));
+  std::filesystem::current_path(here);
+  return host;
+}
+
+/// Finds out now, not at the end of a long job, that its report cannot be written.
+Path writable_report(const std::string& name) {
+  Path file = std::filesystem::absolute(name);
+  if (is_directory(file)) fail(Fault::argument, "cannot write the report to {}: it is a folder", name);
+  if (access((exists(file) ? file : file.parent_path()).c_str(), W_OK) != 0) {
+    fail_with_errno(Fault::argument, "cannot write the report to " + name);
+  }
+  return file;
+}
+
+/// The words that go before each program, so that it alone gets Farside, and the launcher's own processes do not.
+Words exec_words(const RankOptions& options, Family family) {
+  Words words = {own_program(), "exec", "--mpi=" + name_of(family)};
+  if (options.host_buffers) words.emplace_back("--host-buffers");
+  if (options.report == "-") {
+    words.emplace_back("--report=-");
+  } else if (!options.report.empty()) {
+    words.push_back("--report=" + writable_report(options.report).string());
+  }
+  return words;
+}
+
+/// Makes Open MPI behave as Hydra does: any number of ranks, any user, and our variables on every host.
+/// The user's own settings win. Returns options for the launcher.
+Words prepare_open_mpi() {
+  setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
+  setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+  if (geteuid() == 0) {
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+  }
+  Words options;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (variable.starts_with("FARSIDE_") || variable.starts_with("LD_PRELOAD=")) {
+      append(options, {"-x", std::string(variable.substr(0, variable.find('=')))});
+    }
+  }
+  return options;
+}
+
+/// How many of the words after a ":" are the launcher's.
+std::size_t length_of_options(std::span<const std::string> words) {
+  std::size_t length = 0;
+  while (length < words.size() && words[length].starts_with('-')) {
+    const std::string& word = words[length];
+    const std::size_t more = word == "-n" || word == "-np" ? 2 : launcher_option_length(words.subspan(length));
+    if (more == 0) fail(Fault::argument, "unknown option '{}' after ':'", word);
+    length += more;
+  }
+  if (length >= words.size()) fail(Fault::argument, "no program given after ':'");
+  return length;
+}
+
+}  // namespace
+
+void declare_mpi_option(CommandLine& line, std::string& mpi) {
+  line.add({"--mpi", &mpi, "FAMILY", "The family of the host MPI, in place of detecting it", {"mpich", "openmpi"}});
+}
+
+void RankOptions::declare(CommandLine& line) {
+  declare_mpi_option(line, mpi);
+  line.add({"--report", &report, "FILE", "Write which calls were handled and forwarded, as JSON; - prints a table"});
+  line.add({"--host-buffers", &host_buffers, "", "Declare that no buffer is in GPU memory"});
+}
+
+void Job::parse(CommandLine& line) {
+  line.add({.names = "-n,--np", .target = &ranks, .value_name = "N", .help = "The number of ranks", .required = true});
+  options.declare(line);
+  line.explain("The options, among which those of mpiexec may stand, are followed by PROGRAM and its arguments.");
+  line.respell("-np", "-n");
+  command = line.parse_up_to_program(&launcher_options);
+  if (ranks < 1) fail(Fault::argument, "-n must be at least 1, not {}", ranks);
+}
+
+Words prepare_launch(const Job& job) {
+  const Host host = host_of(job);
+  require_library(host.family);
+  const Words exec = exec_words(job.options, host.family);
+  const Words each_program = host.family == Family::openmpi ? prepare_open_mpi() : Words{};
+
+  Words words = {launcher_of(host), "-n", std::to_string(job.ranks)};
+  append(words, job.launcher_options);
+  for (auto program = job.command.begin();;) {
+    const auto end = std::find(program, job.command.end(), ":");
+    append(words, each_program);
+    append(words, exec);
+    words.insert(words.end(), program, end);
+    if (end == job.command.end()) return words;
+    program = end + 1 + static_cast<std::ptrdiff_t>(length_of_options({end + 1, job.command.end()}));
+    words.insert(words.end(), end, program);
+  }
+}
+
+}  // namespace farside::cli

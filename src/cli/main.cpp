@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+
+namespace farside::cli {
+namespace {
+
+constexpr int refused = 2;
+
+struct Command {
+  const char* name;
+  int (*main)(CommandLine&);
+  const char* summary;
+};
+
+constexpr Command commands[] = {
+    {"run", run_command, "Launch an MPI or OpenSHMEM program with Farside"},
+    {"exec", exec_command, "Start one rank with Farside, under a launcher of your own"},
+    {"info", info_command, "Show the MPIs, SIMD target and transports that were found"},
+};
+
+void print_help() {
+  std::puts("Fast one-sided communication under the MPI that you already have.\nUsage: farside COMMAND ...\n");
+  for (const Command& command : commands) std::printf("  %-10s%s\n", command.name, command.summary);
+  std::puts("\n`farside COMMAND --help` lists a command's options; `farside --version` prints the version.");
+}
+
+int dispatch(const Words& words) {
+  if (words.empty()) fail(Fault::argument, "no command given; `farside --help` lists them");
+  const std::string& name = words.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    print_help();
+    return 0;
+  }
+  if (name == "--version") {
+    std::puts("farside " FARSIDE_VERSION);
+    return 0;
+  }
+  const auto* command = std::ranges::find(commands, name, &Command::name);
+  if (command == std::end(commands)) {
+    fail(Fault::argument, "unknown {} '{}'; `farside --help` lists the commands",
+         name.starts_with('-') ? "option" : "command", name);
+  }
+  CommandLine line(name, command->summary, {words.begin() + 1, words.end()});
+  return command->main(line);
+}
+
+}  // namespace
+}  // namespace farside::cli
+
+int main(int argc, char** argv) {
+  try {
+    return farside::cli::dispatch({argv + 1, argv + argc});
+  } catch (const farside::cli::HelpShown&) {
+    return 0;
+  } catch (const std::exception& error) {
+    farside::tell_user(error.what());
+    return farside::cli::refused;
+  }
+}

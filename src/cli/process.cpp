@@ -1,0 +1,108 @@
+#include "cli/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace farside::cli {
+namespace {
+
+std::vector<char*> argument_vector(const Words& command) {
+  std::vector<char*> pointers;
+  for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Starts the command. Given an `output`, it prints there and reads nothing.
+pid_t spawn(const Words& command, std::optional<int> output) {
+  const Path program = require_program(command.front());
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (output) {
+    posix_spawn_file_actions_adddup2(&actions, *output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, *output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
+  std::fflush(nullptr);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argument_vector(command).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) fail_with_errno(Fault::other, "cannot start " + program.string());
+  return child;
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) fail_with_errno(Fault::other, "cannot wait for a process");
+  constexpr int killed = 128;
+  return WIFSIGNALED(status) ? killed + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+}  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::vector<Path> search_path() {
+  const Words folders = split(environment("PATH"), ":");
+  return {folders.begin(), folders.end()};
+}
+
+bool is_executable(const Path& file) {
+  std::error_code ignored;
+  return access(file.c_str(), X_OK) == 0 && is_regular_file(file, ignored);
+}
+
+std::optional<Path> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return is_executable(name) ? std::optional<Path>(name) : std::nullopt;
+  std::vector<Path> folders = search_path();
+  folders.emplace_back(".");
+  for (const Path& folder : folders) {
+    if (is_executable(folder / name)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+Path require_program(const std::string& name) {
+  if (const auto program = find_program(name)) return *program;
+  if (access(name.c_str(), F_OK) == 0) fail(Fault::argument, "'{}' is not an executable file", name);
+  fail(Fault::argument, "program '{}' not found", name);
+}
+
+void replace_process(const Words& command) {
+  const Path program = require_program(command.front());
+  std::fflush(nullptr);
+  execvp(program.c_str(), argument_vector(command).data());
+  fail_with_errno(Fault::other, "cannot start " + program.string());
+}
+
+int run_process(const Words& command) { return wait_for(spawn(command, std::nullopt)); }
+
+std::string output_of(const Words& command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno(Fault::other, "cannot make a pipe");
+  const pid_t child = spawn(command, ends[1]);
+  close(ends[1]);
+  std::string output;
+  std::array<char, 4096> piece{};
+  for (ssize_t bytes = 0; (bytes = TEMP_FAILURE_RETRY(read(ends[0], piece.data(), piece.size()))) > 0;) {
+    output.append(piece.data(), bytes);
+  }
+  close(ends[0]);
+  wait_for(child);
+  return output;
+}
+
+}  // namespace farside::cli
