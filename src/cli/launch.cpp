@@ -96,10 +96,10 @@ void RankOptions::declare(CommandLine& line) {
 }
 
 void Job::parse(CommandLine& line) {
-  line.add({.names = "-n,--np", .target = &ranks, .value_name = "N", .help = "The number of ranks", .required = true});
+  line.add({.names = "-n", .target = &ranks, .value_name = "N", .help = "The number of ranks", .required = true});
   options.declare(line);
   line.explain("The options, among which those of mpiexec may stand, are followed by PROGRAM and its arguments.");
-  line.respell("-np", "-n");
+  for (const char* spelling : {"-np", "--np"}) line.respell(spelling, "-n");
   command = line.parse_up_to_program(&launcher_options);
   if (ranks < 1) fail(Fault::argument, "-n must be at least 1, not {}", ranks);
 }
