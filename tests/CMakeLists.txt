@@ -12,4 +12,15 @@ function(farside_add_suites)
   endforeach()
 endfunction()
 
+# Makes one GoogleTest program from the current folder's *_test.cpp, for a room that needs no MPI.
+function(farside_core_test room)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${room}_test ${sources})
+  target_include_directories(${room}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${room}_test ${ARGN} GTest::gtest_main)
+  target_compile_options(${room}_test PRIVATE -O1)
+  add_test(NAME ${room} COMMAND ${room}_test)
+  set_tests_properties(${room} PROPERTIES TIMEOUT 300)
+endfunction()
+
 farside_add_suites()

@@ -62,7 +62,7 @@ Address Machine::open_mailbox(int machine, int slots) {
                         .mailbox = mailbox_.offset(),
                         .token = heap_->token(),
                         .readable_address = reinterpret_cast<std::uintptr_t>(mailbox)};
-  neighbours_[placement_.self] = std::make_unique<Neighbour>(address, &heap_->view());
+  neighbours_[placement_.self] = std::make_unique<Neighbour>(address);
   self_ = neighbour(placement_.self);
   return address;
 }

@@ -9,8 +9,8 @@
 
 namespace farside::fabric {
 
-Neighbour::Neighbour(const Address& address, HeapView* own_heap) : address_(address), heap_(own_heap) {
-  if (own_heap == nullptr) {
+Neighbour::Neighbour(const Address& address) : address_(address), heap_(&Heap::of_process().view()) {
+  if (address.token != Heap::of_process().token()) {
     if (!Heap::is_at(address.process, address.heap, address.token)) {
       fail(Fault::no_memory, "the shared memory of process {} is not visible", address.process);
     }

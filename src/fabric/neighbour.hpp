@@ -44,8 +44,8 @@ struct Address {
 /// A process on this machine, possibly this one. Thread-safe.
 class Neighbour {
  public:
-  /// Throws an Error if its heap can't be attached. For this process itself, give the heap's own view.
-  explicit Neighbour(const Address& address, HeapView* own_heap = nullptr);
+  /// Throws an Error if its heap can't be attached.
+  explicit Neighbour(const Address& address);
 
   HeapView& heap() noexcept { return *heap_; }
   Mailbox& mailbox() noexcept { return *mailbox_; }

@@ -1,0 +1,1 @@
+farside_core_test(rma farside_runtime)
