@@ -81,11 +81,14 @@ void* HandleIndex::erase(std::uintptr_t key) noexcept {
   return nullptr;
 }
 
-void HandleIndex::clear(void (*dispose)(void*)) noexcept {
-  const std::unique_ptr<Generation> all(std::exchange(newest_, nullptr));
+void HandleIndex::for_each(void (*visit)(void*, void*), void* context) const {
+  if (newest_ != nullptr) newest_->for_each([&](std::uintptr_t, void* object) { visit(context, object); });
+}
+
+void HandleIndex::clear() noexcept {
   table_ = 0;
   size_ = 0;
-  if (all != nullptr) all->for_each([&](std::uintptr_t, void* object) { dispose(object); });
+  delete std::exchange(newest_, nullptr);
 }
 
 }  // namespace farside

@@ -24,7 +24,8 @@ class HandleIndex {
   }
   void* insert(std::uintptr_t key, void* object);
   void* erase(std::uintptr_t key) noexcept;
-  void clear(void (*dispose)(void*)) noexcept;
+  void for_each(void (*visit)(void* context, void* object), void* context) const;
+  void clear() noexcept;
   [[nodiscard]] std::size_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
 
  private:
@@ -63,13 +64,18 @@ class HandleTable {
   Object* erase(Handle handle) noexcept { return static_cast<Object*>(index_.erase(key(handle))); }
   [[nodiscard]] std::size_t size() const noexcept { return index_.size(); }
 
-  /// Empties the table and gives back its memory. No other thread may be using it.
-  void clear() noexcept {
-    index_.clear([](void*) {});
+  /// For shutdown: no other thread may be using the table during these three.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    index_.for_each([](void* call, void* object) { (*static_cast<Visit*>(call))(static_cast<Object*>(object)); },
+                    &visit);
   }
+  /// Empties the table and gives back its memory.
+  void clear() noexcept { index_.clear(); }
   /// The same, for objects that came from `new`.
   void delete_all() noexcept {
-    index_.clear([](void* object) { delete static_cast<Object*>(object); });
+    for_each([](Object* object) { delete object; });
+    clear();
   }
 
  private:

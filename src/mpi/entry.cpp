@@ -11,6 +11,7 @@ namespace {
 constinit std::mutex preparing;
 constinit Entry* prepared_entries = nullptr;
 constinit std::atomic<CallObserver*> current_observer{nullptr};
+constinit std::atomic<void (*)()> current_chore{nullptr};
 
 }  // namespace
 
@@ -29,7 +30,7 @@ void* Entry::prepare() noexcept {
   next_ = prepared_entries;
   prepared_entries = this;
   prepared_ = true;
-  unwatched_ = profiler_ == nullptr && !counted_ && current_observer == nullptr;
+  review();
   return profiler_;
 }
 
@@ -48,12 +49,26 @@ int Entry::note_missing() const noexcept {
 
 CallObserver* Entry::observer() noexcept { return current_observer.load(std::memory_order_acquire); }
 
-void observe_calls(CallObserver* observer) noexcept {
+void Entry::do_chore() {
+  if (auto* chore = current_chore.load()) chore();
+}
+
+void Entry::review() noexcept {
+  unwatched_ = profiler_ == nullptr && !counted_ && current_observer == nullptr && current_chore == nullptr;
+}
+
+void Entry::review_all() noexcept {
   const std::lock_guard lock(preparing);
+  for (Entry* entry = prepared_entries; entry != nullptr; entry = entry->next_) entry->review();
+}
+
+void observe_calls(CallObserver* observer) noexcept {
   current_observer = observer;
-  for (Entry* entry = prepared_entries; entry != nullptr; entry = entry->next_) {
-    entry->unwatched_ = entry->profiler_ == nullptr && !entry->counted_ && observer == nullptr;
-  }
+  Entry::review_all();
+}
+
+void after_every_call(void (*chore)()) noexcept {
+  if (current_chore.exchange(chore) != chore) Entry::review_all();
 }
 
 }  // namespace farside::mpi

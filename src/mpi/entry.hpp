@@ -88,6 +88,9 @@ class CallObserver {
 /// Sets the one observer; null removes it.
 void observe_calls(CallObserver* observer) noexcept;
 
+/// Has `chore` run at the end of every stamped call; null stops that. For rare states only: it slows all calls down.
+void after_every_call(void (*chore)()) noexcept;
+
 /// What is known of one MPI function in this process.
 class Entry {
  public:
@@ -105,9 +108,12 @@ class Entry {
   /// Notes that the host lacks this function, and returns the error code.
   [[nodiscard]] int note_missing() const noexcept;
   static CallObserver* observer() noexcept;
+  static void do_chore();
+  /// Decides anew which entries are watched.
+  static void review_all() noexcept;
 
  private:
-  friend void observe_calls(CallObserver* observer) noexcept;
+  void review() noexcept;
 
   std::atomic<bool> unwatched_{false};
   std::atomic<bool> prepared_{false};
@@ -164,6 +170,7 @@ struct Stamp<shifted_name, Handler, function> {
     const Outcome outcome = attempt(arguments...);
     entry.count(outcome);
     const int code = conclude(outcome, arguments...);
+    Entry::do_chore();
     if (observer != nullptr) observer->after(call, code);
     return code;
   }

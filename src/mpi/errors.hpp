@@ -3,9 +3,15 @@
 
 #include <exception>
 
+#include "base/error.hpp"
 #include "mpi/host.hpp"
 
 namespace farside::mpi {
+
+/// Throws unless every one of these pointers, through which a call answers, is set.
+void require_results(const auto*... results) {
+  if (((results == nullptr) || ...)) fail(Fault::argument, "the place for a result is null");
+}
 
 /// Keeps the error's message for this thread, and returns the class, which also serves as the error code.
 int note_failure(const char* function, const std::exception& error) noexcept;

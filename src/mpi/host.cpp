@@ -24,16 +24,10 @@ std::vector<std::string> loaded_libraries() {
   return paths;
 }
 
-/// An interpreter such as Python loads MPI late and privately, where the usual search does not reach.
-void* find_private_landmark() {
-  for (const std::string& path : loaded_libraries()) {
-    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) continue;
-    void* address = dlsym(library, landmark);
-    dlclose(library);
-    if (address != nullptr) return address;
-  }
-  return nullptr;
+bool is_own(const void* address) {
+  Dl_info there{};
+  Dl_info here{};
+  return dladdr(address, &there) != 0 && dladdr(landmark, &here) != 0 && there.dli_fbase == here.dli_fbase;
 }
 
 /// Each family's <mpi.h> refers to a symbol that no other MPI has.
@@ -48,8 +42,7 @@ void check_family(void* library, const char* path) {
 }
 
 void* open_host() {
-  void* address = dlsym(RTLD_NEXT, landmark);
-  if (address == nullptr) address = find_private_landmark();
+  void* address = find_loaded_symbol(landmark);
   Dl_info found{};
   void* library = nullptr;
   if (address != nullptr && dladdr(address, &found) != 0) library = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
@@ -59,6 +52,19 @@ void* open_host() {
 }
 
 }  // namespace
+
+void* find_loaded_symbol(const char* name) noexcept {
+  if (void* address = dlsym(RTLD_NEXT, name)) return address;
+  // An interpreter such as Python loads MPI late and privately, where the usual search does not reach.
+  for (const std::string& path : loaded_libraries()) {
+    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    void* address = dlsym(library, name);
+    dlclose(library);
+    if (address != nullptr && !is_own(address)) return address;
+  }
+  return nullptr;
+}
 
 void* find_host_function(const char* name) noexcept {
   static void* const library = open_host();

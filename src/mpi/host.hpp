@@ -31,6 +31,9 @@ void* require_host_function(const char* name) noexcept;
 /// One of the host's variables, where the host itself sees it: the program may hold the copy that counts.
 void* require_host_variable(const char* name) noexcept;
 
+/// A symbol of any loaded library but Farside's own, even of one that was loaded privately. Null if there is none.
+void* find_loaded_symbol(const char* name) noexcept;
+
 /// A string literal as a template argument.
 template <std::size_t size>
 struct SymbolName {

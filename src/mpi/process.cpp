@@ -1,0 +1,148 @@
+// Start-up and shutdown.
+#include "mpi/process.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "mpi/communicators.hpp"
+#include "mpi/gpu.hpp"
+#include "mpi/memory.hpp"
+#include "mpi/request_pool.hpp"
+#include "mpi/windows.hpp"
+#include "mpi/world.hpp"
+#include "runtime/job.hpp"
+
+namespace farside::mpi {
+namespace {
+
+// Plain pointers: a static destructor would pull these from under a program that finalises in an exit handler.
+constinit World* the_world = nullptr;
+constinit runtime::Job* the_job = nullptr;
+
+bool host_buffers_declared() {
+  const char* value = std::getenv("FARSIDE_HOST_BUFFERS");
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+/// Where the report goes, or null. Spawned jobs inherit the setting, and would overwrite their parent's.
+const char* report_path() {
+  MPI_Comm parent{};
+  HOST(Comm_get_parent)(&parent);
+  return parent == MPI_COMM_NULL ? std::getenv("FARSIDE_REPORT") : nullptr;
+}
+
+/// What each rank brings to the decisions that all must take alike.
+struct Circumstances {
+  bool gpu_buffers;
+  bool report;
+};
+constinit Circumstances agreed{};
+
+void agree() {
+  const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), report_path() != nullptr};
+  const std::vector<Circumstances> all = world().gather_from(world().size(), mine);
+  agreed.gpu_buffers = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.gpu_buffers; });
+  agreed.report = all.front().report;
+}
+
+void write_report() {
+  const std::vector<std::string> counts = world().gather_texts(export_counts());
+  const char* path = std::getenv("FARSIDE_REPORT");
+  if (counts.empty() || path == nullptr) return;
+  if (std::string_view(path) == "-") {
+    std::fputs(report_as_table(counts).c_str(), stdout);
+    std::fflush(stdout);
+    return;
+  }
+  std::FILE* file = std::fopen(path, "we");
+  bool written = file != nullptr && std::fputs(report_as_json(counts).c_str(), file) >= 0;
+  if (file != nullptr) written = std::fclose(file) == 0 && written;
+  if (!written) tell_user(compose("cannot write the report to {}: {}", {path, std::generic_category().message(errno)}));
+}
+
+void stop() {
+  if (agreed.report) write_report();
+  if (the_job != nullptr) the_job->finish();
+  close_request_pool();
+  const bool memory_in_use = close_windows() + allocations_in_use() > 0;
+  forget_communicators();
+  process = {};
+  // With other MPIs, memory that the program never freed stays readable after MPI_Finalize.
+  if (memory_in_use) return;
+  delete std::exchange(the_job, nullptr);
+  delete std::exchange(the_world, nullptr);
+}
+
+/// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. So Farside stops after the program's
+/// own callbacks, which may still use it, and while the host is whole.
+void stop_at_finalize() {
+  const auto never_copy = [](MPI_Comm, int, void*, void*, void*, int* copied) {
+    *copied = 0;
+    return MPI_SUCCESS;
+  };
+  const auto on_delete = [](MPI_Comm, int, void*, void*) {
+    try {
+      stop();
+    } catch (const std::exception& error) {
+      die(compose("MPI_Finalize: {}", {error.what()}));
+    }
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  expect_success(HOST(Comm_create_keyval)(never_copy, on_delete, &key, nullptr), "make an attribute");
+  expect_success(HOST(Comm_set_attr)(MPI_COMM_SELF, key, nullptr), "set an attribute");
+  HOST(Comm_free_keyval)(&key);
+}
+
+void start() {
+  the_world = new World;
+  stop_at_finalize();
+  agree();
+  if (agreed.gpu_buffers) {
+    process.why_forwarding = "buffers may be in GPU memory";
+    if (world().rank() != 0) return;
+    return tell_user(
+        "this MPI is GPU-aware and a GPU is visible, so every MPI call goes to it; "
+        "give --host-buffers if no buffer is in GPU memory");
+  }
+  process.threaded = world().threaded();
+  process.job = &require_job();
+  track_predefined_communicators();
+}
+
+Outcome start_after(int code) {
+  if (code != MPI_SUCCESS || the_world != nullptr) return code;
+  try {
+    start();
+  } catch (const std::exception& error) {
+    die(compose("cannot start: {}", {error.what()}));
+  }
+  return MPI_SUCCESS;
+}
+
+Outcome init(int* argc, char*** argv) { return start_after(HOST(Init)(argc, argv)); }
+
+Outcome init_thread(int* argc, char*** argv, int required, int* provided) {
+  return start_after(HOST(Init_thread)(argc, argv, required, provided));
+}
+
+Outcome finalize() { return forward("the host owns the job"); }
+
+}  // namespace
+
+World& world() noexcept { return *the_world; }
+
+runtime::Job& require_job() {
+  if (the_world == nullptr) fail(Fault::other, "MPI was not started through Farside");
+  if (the_job == nullptr) the_job = new runtime::Job(*the_world);
+  return *the_job;
+}
+
+FARSIDE_ENTRY(Init, 2, OnProcess, init)
+FARSIDE_ENTRY(Init_thread, 4, OnProcess, init_thread)
+FARSIDE_ENTRY(Finalize, 0, OnProcess, finalize)
+
+}  // namespace farside::mpi

@@ -1,0 +1,107 @@
+#include "mpi/world.hpp"
+
+#include <sched.h>
+
+#include <mutex>
+#include <numeric>
+
+#include "mpi/polling.hpp"
+
+namespace farside::mpi {
+namespace {
+
+/// The host's own wait may spin, which costs whole time slices where ranks share a core.
+void await(MPI_Request& request, const char* purpose) {
+  const auto test = [&](int* done) { return HOST(Test)(&request, done, MPI_STATUS_IGNORE); };
+  if (job() != nullptr) return expect_success(poll_until(test), purpose);
+  for (int done = 0; expect_success(test(&done), purpose), done == 0;) sched_yield();
+}
+
+MPI_Comm duplicate(MPI_Comm comm) {
+  constexpr const char* purpose = "duplicate a communicator";
+  MPI_Comm copy{};
+  MPI_Request request{};
+  expect_success(HOST(Comm_idup)(comm, &copy, &request), purpose);
+  await(request, purpose);
+  HOST(Comm_set_errhandler)(copy, MPI_ERRORS_RETURN);
+  return copy;
+}
+
+/// Testing such a request makes every host advance all of its messages, which a probe does not.
+MPI_Request start_endless_request() {
+  const auto query = [](void*, MPI_Status*) { return MPI_SUCCESS; };
+  const auto release = [](void*) { return MPI_SUCCESS; };
+  const auto cancel = [](void*, int) { return MPI_SUCCESS; };
+  MPI_Request request{};
+  expect_success(HOST(Grequest_start)(query, release, cancel, nullptr, &request), "make a generalized request");
+  return request;
+}
+
+}  // namespace
+
+void CommExchange::allgather(std::span<const std::byte> mine, std::span<std::byte> all) {
+  constexpr const char* purpose = "exchange set-up data";
+  const auto size = static_cast<int>(mine.size());
+  MPI_Request request{};
+  expect_success(HOST(Iallgather)(mine.data(), size, MPI_BYTE, all.data(), size, MPI_BYTE, comm_, &request), purpose);
+  await(request, purpose);
+}
+
+World::World()
+    : comm_(duplicate(MPI_COMM_WORLD)),
+      self_(duplicate(MPI_COMM_SELF)),
+      group_(comm_),
+      never_done_(start_endless_request()) {
+  int thread_level = MPI_THREAD_SINGLE;
+  HOST(Query_thread)(&thread_level);
+  threaded_ = thread_level == MPI_THREAD_MULTIPLE;
+  HOST(Comm_rank)(comm_, &rank_);
+  HOST(Comm_size)(comm_, &size_);
+  find_machine();
+}
+
+World::~World() {
+  HOST(Grequest_complete)(never_done_);
+  HOST(Request_free)(&never_done_);
+  HOST(Comm_free)(&self_);
+  HOST(Comm_free)(&comm_);
+}
+
+void World::find_machine() {
+  MPI_Comm machine{};
+  expect_success(HOST(Comm_split_type)(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine),
+                 "find the ranks on this machine");
+  const int first = 0;
+  HOST(Group_translate_ranks)(HostGroup(machine).handle(), 1, &first, group(), &first_rank_on_machine_);
+  HOST(Comm_free)(&machine);
+}
+
+void World::allgather(std::span<const std::byte> mine, std::span<std::byte> all) {
+  CommExchange(comm_).allgather(mine, all);
+}
+
+void World::drive() {
+  const std::unique_lock turn(driving_, std::try_to_lock);  // No two threads may test one request.
+  int done = 0;
+  if (turn) HOST(Test)(&never_done_, &done, MPI_STATUS_IGNORE);
+}
+
+std::vector<std::string> World::gather_texts(const std::string& mine) {
+  constexpr const char* purpose = "gather the report";
+  const auto length = static_cast<int>(mine.size());
+  const std::vector<int> lengths = gather_from(size_, length);
+  std::vector<int> starts(lengths.size());
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(rank_ == 0 ? starts.back() + lengths.back() : 0, '\0');
+  MPI_Request request{};
+  const int code = HOST(Igatherv)(mine.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(), MPI_CHAR,
+                                  0, comm_, &request);
+  expect_success(code, purpose);
+  await(request, purpose);
+
+  std::vector<std::string> texts(rank_ == 0 ? size_ : 0);
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = joined.substr(starts[i], lengths[i]);
+  return texts;
+}
+
+}  // namespace farside::mpi
