@@ -59,7 +59,9 @@ class HandleTable {
   /// Null for an unknown handle.
   [[nodiscard]] Object* find(Handle handle) const noexcept { return static_cast<Object*>(index_.find(key(handle))); }
   /// Returns the handle's object: `object`, unless the handle had one already.
-  Object* insert(Handle handle, Object* object) { return static_cast<Object*>(index_.insert(key(handle), object)); }
+  Object* insert(Handle handle, Object* object) {
+    return static_cast<Object*>(index_.insert(key(handle), const_cast<std::remove_const_t<Object>*>(object)));
+  }
   /// Returns the object that the handle had, or null.
   Object* erase(Handle handle) noexcept { return static_cast<Object*>(index_.erase(key(handle))); }
   [[nodiscard]] std::size_t size() const noexcept { return index_.size(); }

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "mpi/communicators.hpp"
+#include "mpi/datatypes.hpp"
 #include "mpi/gpu.hpp"
 #include "mpi/memory.hpp"
 #include "mpi/request_pool.hpp"
@@ -69,6 +70,7 @@ void stop() {
   close_request_pool();
   const bool memory_in_use = close_windows() + allocations_in_use() > 0;
   forget_communicators();
+  forget_datatypes();
   process = {};
   // With other MPIs, memory that the program never freed stays readable after MPI_Finalize.
   if (memory_in_use) return;

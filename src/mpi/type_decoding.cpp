@@ -1,0 +1,292 @@
+#include "mpi/type_decoding.hpp"
+
+#include <map>
+#include <memory_resource>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace farside::mpi {
+namespace {
+
+using layout::Bytes;
+using layout::Layout;
+
+/// Hosts take extents and offsets whose products overflow; the builders refuse the saturated value.
+Bytes times(Bytes a, Bytes b) {
+  Bytes product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+struct Envelope {
+  explicit Envelope(MPI_Datatype handle) {
+    constexpr const char* purpose = "read a datatype's envelope";
+    if (HOST_HAS(Type_get_envelope_c)) {
+      using Signature = int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
+      expect_success(HOST_AS(Type_get_envelope_c, Signature)(handle, &integers, &addresses, &counts, &types, &combiner),
+                     purpose);
+      return;
+    }
+    std::array<int, 3> small{};
+    expect_success(HOST(Type_get_envelope)(handle, small.data(), &small[1], &small[2], &combiner), purpose);
+    integers = small[0], addresses = small[1], types = small[2];
+  }
+
+  [[nodiscard]] bool f90() const {
+    return combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
+           combiner == MPI_COMBINER_F90_COMPLEX;
+  }
+  [[nodiscard]] bool predefined() const { return combiner == MPI_COMBINER_NAMED || f90(); }
+
+  MPI_Count integers = 0;
+  MPI_Count addresses = 0;
+  MPI_Count counts = 0;
+  MPI_Count types = 0;
+  int combiner = 0;
+};
+
+/// A constructor's arguments, to be taken in the order of its parameters.
+class Arguments {
+ public:
+  /// An array of `int`, or of MPI_Aint or MPI_Count, which are alike.
+  struct Numbers {
+    const int* narrow;
+    const Bytes* wide;
+    Bytes operator[](std::int64_t i) const { return narrow != nullptr ? narrow[i] : wide[i]; }
+  };
+
+  Arguments(MPI_Datatype handle, const Envelope& envelope, std::pmr::memory_resource& memory)
+      : large_(envelope.counts > 0) {
+    static_assert(sizeof(MPI_Aint) == sizeof(Bytes) && sizeof(MPI_Count) == sizeof(Bytes));
+    std::pmr::polymorphic_allocator<> allocator(&memory);
+    int* integers = allocator.allocate_object<int>(envelope.integers);
+    auto* addresses = allocator.allocate_object<Bytes>(envelope.addresses);
+    auto* counts = allocator.allocate_object<Bytes>(envelope.counts);
+    types_ = std::span(allocator.allocate_object<MPI_Datatype>(envelope.types), envelope.types);
+    using Large = int(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int*, Bytes*, Bytes*, MPI_Datatype*);
+    using Small = int(MPI_Datatype, int, int, int, int*, Bytes*, MPI_Datatype*);
+    const int code =
+        large_ ? HOST_AS(Type_get_contents_c, Large)(handle, envelope.integers, envelope.addresses, envelope.counts,
+                                                     envelope.types, integers, addresses, counts, types_.data())
+               : HOST_AS(Type_get_contents, Small)(
+                     handle, static_cast<int>(envelope.integers), static_cast<int>(envelope.addresses),
+                     static_cast<int>(envelope.types), integers, addresses, types_.data());
+    expect_success(code, "read a datatype's contents");
+    narrow_ = integers;
+    wide_ = large_ ? counts : addresses;
+  }
+
+  /// Parameters that are `int` in both forms of the constructor.
+  const int* integers(std::int64_t n) { return std::exchange(narrow_, narrow_ + n); }
+  /// Those that are MPI_Aint, or MPI_Count in the large form.
+  Numbers addresses(std::int64_t n) { return {nullptr, std::exchange(wide_, wide_ + n)}; }
+  /// Those that are `int`, or MPI_Count in the large form.
+  Numbers counts(std::int64_t n) { return large_ ? addresses(n) : Numbers{integers(n), nullptr}; }
+  std::int64_t count() { return counts(1)[0]; }
+  [[nodiscard]] std::span<const MPI_Datatype> types() const { return types_; }
+
+ private:
+  bool large_;
+  const int* narrow_;
+  const Bytes* wide_;
+  std::span<MPI_Datatype> types_;
+};
+
+/// The part of one dimension of a distributed array that a process owns: every `processes`th block.
+Layout distribute(const Layout& item, Bytes stride, std::int64_t length, std::int64_t block, int processes,
+                  int process) {
+  const std::int64_t first = times(process, block);
+  if (first >= length) return {};
+  const std::int64_t period = times(processes, block);
+  const std::int64_t cycles = (length - first) / period;
+  const std::int64_t rest = std::min(block, (length - first) % period);
+  const Layout whole =
+      cycles == 0 ? Layout() : Layout::repeated(Layout::repeated(item, block, stride), cycles, times(period, stride));
+  const Layout last = Layout::repeated(item, rest, stride).shifted(times(cycles * period, stride));
+  return Layout::sequence(std::array{whole, last}).shifted(times(first, stride));
+}
+
+Layout subarray(Arguments& arguments, const Datatype& item) {
+  const int dimensions = *arguments.integers(1);
+  const Arguments::Numbers sizes = arguments.counts(dimensions);
+  const Arguments::Numbers parts = arguments.counts(dimensions);
+  const Arguments::Numbers starts = arguments.counts(dimensions);
+  const bool c_order = *arguments.integers(1) == MPI_ORDER_C;
+  Layout layout = item.layout;
+  Bytes stride = item.extent;
+  for (int level = 0; level < dimensions; ++level) {
+    const int d = c_order ? dimensions - 1 - level : level;
+    layout = Layout::repeated(layout, parts[d], stride).shifted(times(starts[d], stride));
+    stride = times(stride, sizes[d]);
+  }
+  return layout;
+}
+
+Layout darray(Arguments& arguments, const Datatype& item) {
+  const int rank = arguments.integers(2)[1];
+  const int dimensions = *arguments.integers(1);
+  const Arguments::Numbers sizes = arguments.counts(dimensions);
+  const int* distributions = arguments.integers(dimensions);
+  const int* blocks = arguments.integers(dimensions);
+  const int* grid = arguments.integers(dimensions);
+  const bool c_order = *arguments.integers(1) == MPI_ORDER_C;
+  Layout layout = item.layout;
+  Bytes stride = item.extent;
+  for (int level = 0; level < dimensions; ++level) {
+    const int d = c_order ? dimensions - 1 - level : level;
+    int position = rank;  // The grid of processes is in C order, whatever the array's.
+    for (int later = d + 1; later < dimensions; ++later) position /= grid[later];
+    std::int64_t block = blocks[d];
+    if (distributions[d] == MPI_DISTRIBUTE_NONE || block == MPI_DISTRIBUTE_DFLT_DARG) {
+      block = distributions[d] == MPI_DISTRIBUTE_CYCLIC ? 1 : (sizes[d] + grid[d] - 1) / grid[d];
+    }
+    layout = distribute(layout, stride, sizes[d], block, grid[d], position % grid[d]);
+    stride = times(stride, sizes[d]);
+  }
+  return layout;
+}
+
+/// Decodes one type and those that it is made of, each once.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() {
+    for (MPI_Datatype& handle : borrowed_) HOST(Type_free)(&handle);
+  }
+
+  Datatype decode(MPI_Datatype handle, int depth) {
+    const Envelope envelope(handle);
+    MPI_Count size = 0;
+    MPI_Count lower = 0;
+    MPI_Count extent = 0;
+    HOST(Type_size_x)(handle, &size);
+    HOST(Type_get_extent_x)(handle, &lower, &extent);
+    if (envelope.combiner == MPI_COMBINER_NAMED) return named_type(handle, size, extent);
+
+    Datatype type;
+    type.extent = extent;
+    type.ops = UINT16_MAX;  // Nothing stands against any operation until there is an element.
+    if (size == 0) return type;
+    Arguments arguments(handle, envelope, memory_);
+    if (envelope.f90())
+      return f90_type(handle, size, envelope.combiner, std::span(arguments.integers(0), envelope.integers));
+    for (MPI_Datatype part : arguments.types()) {
+      if (!Envelope(part).predefined()) borrowed_.push_back(part);
+    }
+    if (depth == max_type_nesting) fail(Fault::type, "the datatype nests too deeply");
+    type.layout = envelope.combiner == MPI_COMBINER_STRUCT
+                      ? structure(arguments, type, depth)
+                      : copies(envelope.combiner, arguments, part_of(type, arguments.types(), 0, depth));
+    if (type.layout.size() != size) type.refusal = "the datatype has a constructor that Farside does not know";
+    return type;
+  }
+
+ private:
+  /// Decodes one of the types that `whole` is made of, and adds its elements to those of `whole`.
+  const Datatype& part_of(Datatype& whole, std::span<const MPI_Datatype> parts, std::int64_t index, int depth) {
+    static constinit const Datatype nothing;
+    if (index >= std::ssize(parts)) return nothing;
+    const Datatype& part = find(parts[index], depth + 1);
+    if (!part.representable()) whole.refusal = part.refusal;
+    if (part.layout.size() == 0) return part;
+    if (whole.ops == UINT16_MAX) {
+      whole.basic = part.basic, whole.element = part.element, whole.ops = part.ops;
+    } else if (whole.element == part.element && whole.basic != MPI_Datatype{} && part.basic != MPI_Datatype{}) {
+      whole.ops &= part.ops;
+    } else {
+      whole.basic = {}, whole.element = layout::Element::uint8, whole.ops = moving_ops;
+    }
+    return part;
+  }
+
+  const Datatype& find(MPI_Datatype handle, int depth) {
+    // Another thread may be freeing its own handle to a derived part, and with it the compiled type.
+    if (Envelope(handle).predefined()) return find_datatype(handle);
+    auto known = parts_.find(handle);
+    if (known == parts_.end()) known = parts_.emplace(handle, decode(handle, depth)).first;
+    return known->second;
+  }
+
+  Layout structure(Arguments& arguments, Datatype& whole, int depth) {
+    const std::int64_t count = arguments.count();
+    const Arguments::Numbers lengths = arguments.counts(count);
+    const Arguments::Numbers offsets = arguments.addresses(count);
+    std::pmr::vector<Layout> parts(&memory_);
+    parts.reserve(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (lengths[i] == 0) continue;
+      const Datatype& part = part_of(whole, arguments.types(), i, depth);
+      parts.push_back(Layout::repeated(part.layout, lengths[i], part.extent).shifted(offsets[i]));
+    }
+    return Layout::sequence(parts);
+  }
+
+  Layout indexed(Arguments& arguments, const Datatype& item, bool one_length, bool in_bytes) {
+    const std::int64_t count = arguments.count();
+    const Arguments::Numbers lengths = arguments.counts(one_length ? 1 : count);
+    const Arguments::Numbers offsets = in_bytes ? arguments.addresses(count) : arguments.counts(count);
+    std::pmr::vector<Layout::Block> blocks(count, &memory_);
+    for (std::int64_t i = 0; i < count; ++i) {
+      blocks[i] = {times(offsets[i], in_bytes ? 1 : item.extent), lengths[one_length ? 0 : i]};
+    }
+    return Layout::indexed(item.layout, item.extent, blocks);
+  }
+
+  /// The constructors that take one type. The result is empty for any other.
+  Layout copies(int combiner, Arguments& arguments, const Datatype& item) {
+    switch (combiner) {
+      case MPI_COMBINER_DUP:
+      case MPI_COMBINER_RESIZED:
+        return item.layout;
+      case MPI_COMBINER_CONTIGUOUS:
+        return Layout::repeated(item.layout, arguments.count(), item.extent);
+      case MPI_COMBINER_VECTOR:
+      case MPI_COMBINER_HVECTOR: {
+        const std::int64_t count = arguments.count();
+        const Layout block = Layout::repeated(item.layout, arguments.count(), item.extent);
+        const bool in_bytes = combiner == MPI_COMBINER_HVECTOR;
+        return Layout::repeated(block, count,
+                                in_bytes ? arguments.addresses(1)[0] : times(arguments.count(), item.extent));
+      }
+      case MPI_COMBINER_INDEXED:
+      case MPI_COMBINER_HINDEXED:
+        return indexed(arguments, item, false, combiner == MPI_COMBINER_HINDEXED);
+      case MPI_COMBINER_INDEXED_BLOCK:
+      case MPI_COMBINER_HINDEXED_BLOCK:
+        return indexed(arguments, item, true, combiner == MPI_COMBINER_HINDEXED_BLOCK);
+      case MPI_COMBINER_SUBARRAY:
+        return subarray(arguments, item);
+      case MPI_COMBINER_DARRAY:
+        return darray(arguments, item);
+      default:
+        return {};
+    }
+  }
+
+  std::array<std::byte, 2048> room_;  // Left as it is found: most types need a few dozen bytes.
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  std::pmr::map<MPI_Datatype, Datatype> parts_{&memory_};
+  /// Handles from MPI_Type_get_contents. They are freed last, so that none is reused while `parts_` knows it.
+  std::pmr::vector<MPI_Datatype> borrowed_{&memory_};
+};
+
+}  // namespace
+
+std::size_t count_parts(MPI_Datatype handle) { return Envelope(handle).types; }
+
+Datatype decode_datatype(MPI_Datatype handle) {
+  try {
+    Decoder decoder;
+    return decoder.decode(handle, 0);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::type) throw;
+    Datatype type;
+    type.refusal = "the datatype is past Farside's limits of size or nesting";
+    return type;
+  }
+}
+
+}  // namespace farside::mpi
