@@ -23,6 +23,12 @@ int count_from(const char* variable) {
 
 }  // namespace
 
-Options Options::from_environment() { return {.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS")}; }
+Options Options::from_environment() {
+  Options options;
+  options.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS");
+  options.shuffle_seed = count_from("FARSIDE_SHUFFLE");
+  if (const char* name = std::getenv("FARSIDE_NETWORK"); name != nullptr && *name != '\0') options.network = name;
+  return options;
+}
 
 }  // namespace farside

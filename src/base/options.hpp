@@ -1,11 +1,17 @@
 #pragma once
 
+#include <string>
+
 namespace farside {
 
 /// The core's settings, from the environment.
 struct Options {
   /// FARSIDE_SPLIT_HOSTS=N: treat each machine as hosts of N ranks. Zero leaves machines whole.
   int ranks_per_host = 0;
+  /// FARSIDE_NETWORK: the name of the network plug-in, or its path.
+  std::string network = "ucx";
+  /// FARSIDE_SHUFFLE=SEED: for tests, delay and reorder what arrives from the network. Zero doesn't.
+  int shuffle_seed = 0;
 
   /// Throws an Error for a value that makes no sense.
   static Options from_environment();

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "fabric/fabric.hpp"
+#include "fabric/net/network.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -53,7 +54,7 @@ void Agent::stop() {
 void Agent::run() {
   pthread_setname_np(pthread_self(), "farside-agent");
   ask_for_short_slices();
-  for (Rest how = Rest::sleep; !stopping_; how = work()) rest(how);
+  for (Rest how = work(); !stopping_; how = work()) rest(how);
 }
 
 Agent::Rest Agent::work() {
@@ -63,12 +64,19 @@ Agent::Rest Agent::work() {
   }
   self.mailbox().rung = false;
   if (self.polling()) return Rest::sleep;  // that thread hands back what it leaves
-  return fabric_.poll_before_leaving() ? Rest::nap : Rest::sleep;
+  return fabric_.poll_before_leaving(Fabric::Leaver::agent) ? Rest::nap : Rest::sleep;
 }
 
 void Agent::rest(Rest how) {
-  pollfd bell{fabric_.machine_.bell(), POLLIN, 0};
-  if (ppoll(&bell, 1, how == Rest::nap ? &nap_length : nullptr, nullptr) > 0) {
+  Watch* watch = fabric_.network_ == nullptr ? nullptr : &fabric_.network_->watch();
+  std::array sources{pollfd{fabric_.machine_.bell(), POLLIN, 0},
+                     pollfd{watch == nullptr ? -1 : watch->descriptor(), POLLIN, 0}};
+  ppoll(sources.data(), sources.size(), how == Rest::nap ? &nap_length : nullptr, nullptr);
+  const auto& [bell, network] = sources;
+  if (watch != nullptr && network.revents != 0 && watch->hear()) {
+    fabric_.self().mailbox().missed.store(true, std::memory_order_relaxed);  // a wait that naps should poll again
+  }
+  if (bell.revents != 0) {
     std::array<char, 64> rings{};
     [[maybe_unused]] const ssize_t heard = read(bell.fd, rings.data(), rings.size());
   }

@@ -1,11 +1,14 @@
 #include "fabric/fabric.hpp"
 
 #include "base/error.hpp"
+#include "fabric/net/wire_up.hpp"
 
 namespace farside::fabric {
 namespace {
 
 constexpr int ticks_between_polls = 256;
+/// Looking at the network may be a system call, which would slow a wait for a neighbour.
+constexpr unsigned polls_between_looks = 16;
 
 }  // namespace
 
@@ -13,10 +16,23 @@ Fabric::Fabric(Host& host, const Options& options)
     : host_(host),
       threaded_(host.threaded()),
       machine_(host, options),
+      network_(wire_up(host, machine_.placement(), options, receivers_)),
       peers_(static_cast<std::size_t>(host.size())),
       agent_(*this) {}
 
 Fabric::~Fabric() = default;
+
+void Fabric::finish() {
+  wait_until([&] {
+    const auto guard = lock();
+    if (network_ == nullptr) return true;
+    const bool drained = backlogged_.empty() && network_->drain();
+    if (drained) network_->expect_departures();
+    return drained;
+  });
+  host_.gather_from(host_.size(), std::byte{});
+  agent_.stop();
+}
 
 Peer& Fabric::peer(int rank) {
   std::unique_ptr<Peer>& peer = peers_[rank];
@@ -28,24 +44,31 @@ Peer& Fabric::peer(int rank) {
     auto ring = std::make_unique<RingWriter>(heap(), where.self, *neighbour(rank), machine_.host_size());
     peer = std::make_unique<Peer>(rank, std::move(ring), neighbour(rank), backlogged_);
   } else {
-    peer = std::make_unique<Peer>(rank, network_->connect(rank), nullptr, backlogged_);
+    peer = std::make_unique<Peer>(rank, network_->connection(rank), nullptr, backlogged_);
   }
   return *peer;
 }
 
 bool Fabric::poll() {
   const std::unique_lock guard(lock_, std::try_to_lock);
-  return guard.owns_lock() && poll_locked();
+  if (!guard.owns_lock()) return false;
+  if (network_ != nullptr) network_->watch().stop_listening_if_busy();
+  return poll_locked(network_has_turn());
 }
 
-bool Fabric::poll_locked() {
+bool Fabric::network_has_turn() noexcept {
+  return network_ != nullptr && (!network_->watch().listening() || ++network_turns_ % polls_between_looks == 0);
+}
+
+bool Fabric::poll_locked(bool with_network) {
   bool moved = poll_rings();
-  if (network_ != nullptr) moved |= network_->poll();
+  if (with_network) moved |= network_->take_in();
   if (!backlogged_.empty()) {
     for (Peer* peer : backlogged_) moved |= peer->send_backlog();
     std::erase_if(backlogged_, [](const Peer* peer) { return !peer->backlogged(); });
   }
   if (!tasks_.empty()) moved |= advance_tasks();
+  if (network_ != nullptr) network_->send_due();
   return moved;
 }
 
@@ -92,13 +115,17 @@ bool Fabric::advance_tasks() {
   return moved;
 }
 
-bool Fabric::poll_before_leaving() {
+bool Fabric::poll_before_leaving(Leaver who) {
   const auto guard = lock();
   std::atomic<bool>& listening = self().mailbox().listening;
   const bool had_tasks = !tasks_.empty();
   if (listening.load(std::memory_order_relaxed) != had_tasks) listening.store(had_tasks, std::memory_order_relaxed);
   full_fence();
-  poll_locked();
+  // Unless somebody polls on, or is expected back at once, the network goes to the agent.
+  const bool hands_over = network_ != nullptr && !network_->watch().listening() && !self().polling() &&
+                          (who == Leaver::agent || !network_->watch().expect_back());
+  poll_locked(hands_over || (who == Leaver::passer_by && network_has_turn()));
+  if (hands_over && !network_->listen()) return true;
   // A task that a receiver has only just started was not covered by the flag.
   return !backlogged_.empty() || (!tasks_.empty() && (tasks_blocked_ || !had_tasks));
 }

@@ -10,11 +10,12 @@
 #include "base/options.hpp"
 #include "fabric/agent.hpp"
 #include "fabric/machine.hpp"
-#include "fabric/network.hpp"
 #include "fabric/peer.hpp"
 #include "fabric/ring.hpp"
 
 namespace farside::fabric {
+
+class Network;
 
 /// Work that whoever polls carries on, under the fabric's lock. It never waits or throws.
 class Task {
@@ -36,8 +37,9 @@ class Fabric {
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   Fabric(Host& host, const Options& options);
   ~Fabric();
-  /// Ends all polling, so that receivers and tasks may be destroyed.
-  void stop() { agent_.stop(); }
+  /// Collective. Returns when no rank needs this one any more, and ends all polling, so that receivers and tasks may
+  /// be destroyed.
+  void finish();
 
   [[nodiscard]] const Placement& placement() const noexcept { return machine_.placement(); }
   /// Whether the group's members can all reach each other. They all get the same answer.
@@ -68,7 +70,7 @@ class Fabric {
   bool poll();
   /// As poll(), for a caller that goes back to the program afterwards: the agent gets what is left.
   void poll_in_passing() {
-    if (poll_before_leaving()) hand_over();
+    if (poll_before_leaving(Leaver::passer_by)) hand_over();
   }
 
   /// Polls, and drives the host, until `ready()`. That runs outside the lock, and may take it.
@@ -122,13 +124,16 @@ class Fabric {
  private:
   friend class Agent;
 
-  bool poll_locked();
+  enum class Leaver : std::uint8_t { waiter, passer_by, agent };
+
+  bool poll_locked(bool with_network);
+  bool network_has_turn() noexcept;
   bool poll_rings();
   void accept_rings();
   bool advance_tasks();
   void catch_up();
   /// The last poll of a thread that stops polling. Whether work is left that no message will call it back to.
-  bool poll_before_leaving();
+  bool poll_before_leaving(Leaver who);
 
   Host& host_;
   bool threaded_;
@@ -139,6 +144,7 @@ class Fabric {
   SpinLock lock_;
   Receivers receivers_{};
   std::unique_ptr<Network> network_;
+  unsigned network_turns_ = 0;
   std::vector<RingReader> rings_;
   std::vector<std::unique_ptr<Peer>> peers_;
   std::vector<Peer*> backlogged_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -21,6 +23,8 @@ class Receiver {
   virtual void receive(int from, std::span<const std::byte> message) noexcept = 0;
 };
 
+using Receivers = std::array<Receiver*, channel_count>;
+
 /// The sending end of an ordered, reliable stream of messages to one process. Used under the fabric's lock.
 class Link {
  public:
@@ -35,6 +39,15 @@ class Link {
   virtual std::byte* reserve(Channel channel, std::size_t size) = 0;
   /// The message may wait a short while for others to join it.
   virtual void commit() = 0;
+  /// Reserves, fills and commits a message that is `head` and then `body`; false while there is no room. A link may
+  /// spare a large body the copy, though it is free on return.
+  virtual bool send(Channel channel, std::span<const std::byte> head, std::span<const std::byte> body) {
+    std::byte* room = reserve(channel, head.size() + body.size());
+    if (room == nullptr) return false;
+    std::copy(body.begin(), body.end(), std::copy(head.begin(), head.end(), room));
+    commit();
+    return true;
+  }
   /// Sends what is waiting.
   virtual void push() = 0;
 

@@ -1,7 +1,5 @@
 #include "fabric/peer.hpp"
 
-#include <algorithm>
-
 namespace farside::fabric {
 
 std::byte* Peer::add_to_backlog(Channel channel, std::size_t size) {
@@ -13,10 +11,7 @@ bool Peer::send_backlog() {
   bool moved = false;
   for (; !backlog_.empty(); backlog_.pop_front(), moved = true) {
     const Waiting& next = backlog_.front();
-    std::byte* room = link_->reserve(next.channel, next.message.size());
-    if (room == nullptr) break;
-    std::copy(next.message.begin(), next.message.end(), room);
-    link_->commit();
+    if (!link_->send(next.channel, {}, next.message)) break;
   }
   alert();  // either to make room, or because whoever sent these may have alerted too early
   return moved;

@@ -13,7 +13,7 @@ namespace farside::fabric {
 /// `fill` is a callable that writes the message to the std::byte* that it is given.
 class Peer {
  public:
-  Peer(int rank, std::unique_ptr<Link> link, Neighbour* neighbour, std::vector<Peer*>& backlogged)
+  Peer(int rank, std::shared_ptr<Link> link, Neighbour* neighbour, std::vector<Peer*>& backlogged)
       : rank_(rank), link_(std::move(link)), neighbour_(neighbour), backlogged_(backlogged) {}
 
   [[nodiscard]] int rank() const noexcept { return rank_; }
@@ -30,6 +30,11 @@ class Peer {
     fill(room);
     link_->commit();
     return true;
+  }
+
+  /// The same, for a message that already lies in memory, in two parts.
+  bool try_send(Channel channel, std::span<const std::byte> head, std::span<const std::byte> body) {
+    return backlog_.empty() && link_->send(channel, head, body);
   }
 
   /// Never fails: what does not fit waits in a backlog. For replies and notices, whose number the protocol bounds.
@@ -65,7 +70,7 @@ class Peer {
   std::byte* add_to_backlog(Channel channel, std::size_t size);
 
   int rank_;
-  std::unique_ptr<Link> link_;
+  std::shared_ptr<Link> link_;
   Neighbour* neighbour_;
   std::vector<Peer*>& backlogged_;
   std::list<Waiting> backlog_;

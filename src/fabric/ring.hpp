@@ -4,7 +4,6 @@
 
 #include "fabric/link.hpp"
 #include "fabric/neighbour.hpp"
-#include "fabric/network.hpp"
 
 namespace farside::fabric {
 

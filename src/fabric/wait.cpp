@@ -62,7 +62,8 @@ void Fabric::Wait::begin_polling() noexcept {
 }
 
 void Fabric::Wait::end_polling() {
-  if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1) fabric_.poll_in_passing();
+  if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1 && fabric_.poll_before_leaving(Leaver::waiter))
+    fabric_.hand_over();
 }
 
 }  // namespace farside::fabric

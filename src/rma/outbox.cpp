@@ -118,9 +118,7 @@ bool Outbox::send_notice(Flight& flight, const packet::Header& notice) {
 }
 
 bool Outbox::try_send(const packet::Header& header, std::span<const std::byte> payload) {
-  return peer_.try_send(Channel::window, sizeof header + payload.size(), [&](std::byte* room) {
-    std::copy(payload.begin(), payload.end(), packet::write_prefix(room, header));
-  });
+  return peer_.try_send(Channel::window, std::as_bytes(std::span(&header, 1)), payload);
 }
 
 bool Outbox::take_reply(Flight& flight, std::optional<std::span<const std::byte>> data) noexcept {

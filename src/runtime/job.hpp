@@ -25,7 +25,6 @@ class Job {
   }
 
  private:
-  Host& host_;
   fabric::Fabric fabric_;
   rma::Windows windows_;
 };

@@ -180,6 +180,10 @@ INSTANTIATE_TEST_SUITE_P(OneHost, Windows,
                          ::testing::Values(Case{Flavour::create, 0}, Case{Flavour::allocate, 0},
                                            Case{Flavour::shared, 0}, Case{Flavour::dynamic, 0}),
                          name_of);
+INSTANTIATE_TEST_SUITE_P(SeveralHosts, Windows,
+                         ::testing::Values(Case{Flavour::allocate, 1}, Case{Flavour::create, 2},
+                                           Case{Flavour::dynamic, 1}),
+                         name_of);
 
 }  // namespace
 }  // namespace farside::rma

@@ -52,6 +52,7 @@ struct Rank {
 
 /// Runs `program` on each of `ranks` threads, between the job's start and its end.
 inline void run_job(int ranks, const std::function<void(Rank&)>& program) {
+  setenv("FARSIDE_NETWORK", UCX_PLUG_IN, 0);
   ThreadHost::World world(ranks);
   std::vector<std::jthread> threads;
   threads.reserve(static_cast<std::size_t>(ranks));

@@ -1,0 +1,81 @@
+#include "fabric/net/network.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace farside::fabric {
+
+Network::Network(std::unique_ptr<Transport> transport, Directory directory, const Receivers& receivers)
+    : directory_(std::move(directory)),
+      receivers_(receivers),
+      transport_(std::move(transport)),
+      watch_(transport_->descriptor()),
+      connections_(directory_.host_names.size()) {
+  transport_->set_listener(*this);
+}
+
+const std::shared_ptr<Connection>& Network::connection(int rank) {
+  std::shared_ptr<Connection>& connection = connections_[rank];
+  if (connection == nullptr) [[unlikely]] {
+    connection = std::make_shared<Connection>(*this, rank, transport_->connect(rank, directory_.address(rank)));
+  }
+  return connection;
+}
+
+bool Network::take_in() {
+  in_poll_ = true;
+  quiet_ = !transport_->poll();
+  return !quiet_;
+}
+
+void Network::arrived(ByteSpan bytes) noexcept {
+  watch_.note_traffic();
+  const std::optional<Frame> frame = parse_frame(bytes, key(), directory_.ranks());
+  if (frame && frame->header.from != self() && connection(frame->header.from)->take(*frame, receivers_)) return;
+  if (!std::exchange(has_refused_, true)) {
+    tell_user(compose("rank {} refused a frame from the network that is damaged or lacks this job's key", {self()}));
+  }
+}
+
+void Network::lost(int rank, std::string_view why) noexcept {
+  if (finishing_) return;
+  die(compose("rank {} ends: rank {} on {} is dead or out of reach ({})",
+              {self(), rank, directory_.host_names[rank].data(), why}));
+}
+
+void Network::add_due(Connection& connection) {
+  due_.push_back(&connection);
+  if (!in_poll_) watch_.set_alarm();
+}
+
+void Network::send_due() {
+  in_poll_ = false;
+  for (Connection* connection : due_) connection->send_due();
+  due_.clear();
+}
+
+bool Network::listen() {
+  if (!quiet_ || !transport_->arm()) return false;
+  watch_.listen();
+  return true;
+}
+
+std::byte* Network::lend_large_buffer(Connection& borrower) {
+  if (borrower_ != nullptr) borrower_->push();
+  borrower_ = &borrower;
+  large_buffer_.resize(largest_frame());
+  return large_buffer_.data();
+}
+
+bool Network::drain() {
+  bool drained = true;
+  for (const std::shared_ptr<Connection>& connection : connections_) {
+    if (connection == nullptr) continue;
+    connection->confirm();
+    drained &= connection->delivered(connection->sent());
+  }
+  return drained;
+}
+
+}  // namespace farside::fabric

@@ -1,0 +1,72 @@
+#include "fabric/net/watch.hpp"
+
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+
+namespace farside::fabric {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Handing the network to the agent and back takes about a microsecond, which matters in a loop this quick.
+constexpr auto quick = 100us;
+/// A few collectives in a row are no such loop: computation often follows them.
+constexpr int quick_returns_in_a_loop = 32;
+
+bool control(const Descriptor& set, int operation, int descriptor, std::uint32_t events) noexcept {
+  epoll_event event{.events = events, .data = {.fd = descriptor}};
+  return epoll_ctl(set.number(), operation, descriptor, &event) == 0;
+}
+
+}  // namespace
+
+Watch::Watch(int transport)
+    : transport_(transport),
+      events_(epoll_create1(EPOLL_CLOEXEC)),
+      alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
+  if (!control(events_, EPOLL_CTL_ADD, alarm_.number(), EPOLLIN | EPOLLET) ||
+      !control(events_, EPOLL_CTL_ADD, transport_, EPOLLONESHOT)) {
+    fail_with_errno(Fault::no_memory, "cannot watch the network");
+  }
+}
+
+bool Watch::hear() noexcept {
+  std::array<epoll_event, 2> events{};
+  const int count = epoll_wait(events_.number(), events.data(), events.size(), 0);
+  for (int i = 0; i < count; ++i) (events[i].data.fd == transport_ ? listening_ : alarm_set_).store(false);
+  return count > 1 || (count == 1 && events[0].data.fd == transport_);
+}
+
+void Watch::listen() noexcept {
+  traffic_ = false;
+  set_listening(true);
+}
+
+void Watch::set_listening(bool listening) noexcept {
+  listening_.store(listening);  // first, since hear() may clear it as soon as the kernel knows
+  control(events_, EPOLL_CTL_MOD, transport_, listening ? EPOLLIN | EPOLLONESHOT : EPOLLONESHOT);
+}
+
+bool Watch::expect_back() noexcept {
+  const Clock::time_point now = Clock::now();
+  quick_returns_ = now - last_left_ < quick ? std::min(quick_returns_ + 1, quick_returns_in_a_loop) : 0;
+  last_left_ = now;
+  const bool expected = quick_returns_ == quick_returns_in_a_loop;
+  // The caller has just polled, so the alarm can wait. Putting it off is much cheaper than letting it ring.
+  if (alarm_set_.load() ? now - alarm_started_ > longest_delay / 2 : expected) restart_alarm(now);
+  return expected;
+}
+
+void Watch::restart_alarm(Clock::time_point now) noexcept {
+  alarm_started_ = now;
+  alarm_set_.store(true);
+  const itimerspec once{.it_interval = {}, .it_value = {0, std::chrono::nanoseconds(longest_delay).count()}};
+  timerfd_settime(alarm_.number(), 0, &once, nullptr);
+}
+
+}  // namespace farside::fabric

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "base/descriptor.hpp"
+
+namespace farside::fabric {
+
+/// Decides when the network wakes the agent. While the agent *listens*, any arrival does. A thread that polls a busy
+/// network stops that, and starts it again when it leaves. A program that keeps coming straight back is spared those
+/// system calls: the *alarm* calls the agent if it stays away. The alarm also sends frames that were left open.
+/// Used under the fabric's lock, except for hear().
+class Watch {
+ public:
+  /// Listens to the transport's descriptor, once listen() is called. Throws an Error.
+  explicit Watch(int transport);
+
+  /// Readable when the agent should call hear(), and then poll.
+  [[nodiscard]] int descriptor() const noexcept { return events_.number(); }
+  /// Whether it was the network, and not just the alarm.
+  bool hear() noexcept;
+
+  [[nodiscard]] bool listening() const noexcept { return listening_.load(); }
+  /// The transport must be armed.
+  void listen() noexcept;
+  void note_traffic() noexcept { traffic_ = true; }
+  /// For a thread that polls.
+  void stop_listening_if_busy() noexcept {
+    if (traffic_ && listening()) set_listening(false);
+  }
+
+  /// For a thread that goes back to the program. Whether it is expected back, in which case the alarm is set.
+  bool expect_back() noexcept;
+  /// Makes sure that somebody polls within `longest_delay`.
+  void set_alarm() noexcept {
+    if (!alarm_set_.load(std::memory_order_relaxed)) restart_alarm(Clock::now());
+  }
+
+  static constexpr std::chrono::microseconds longest_delay{500};
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void set_listening(bool listening) noexcept;
+  void restart_alarm(Clock::time_point now) noexcept;
+
+  int transport_;
+  Descriptor events_;
+  Descriptor alarm_;
+  std::atomic<bool> listening_{false};
+  std::atomic<bool> alarm_set_{false};
+  bool traffic_ = false;
+  Clock::time_point alarm_started_;
+  Clock::time_point last_left_;
+  int quick_returns_ = 0;
+};
+
+}  // namespace farside::fabric

@@ -1,0 +1,78 @@
+#include "fabric/ucx/worker.hpp"
+
+#include <glob.h>
+
+#include <cstdlib>
+#include <string>
+
+namespace farside::fabric::ucx {
+namespace {
+
+/// With UCX's own 8 KiB, TCP reaches a quarter of its speed. This holds 256 KiB and the headers.
+constexpr const char* tcp_segment = "257k";
+
+/// The ports of the RDMA cards, as UCX names them, each after a comma. Nobody can connect to those uninvited.
+std::string rdma_ports() {
+  constexpr std::string_view folder = "/sys/class/infiniband/";
+  glob_t found{};
+  glob((std::string(folder) + "*/ports/*").c_str(), 0, nullptr, &found);
+  std::string ports;
+  for (const std::string_view path : std::span(found.gl_pathv, found.gl_pathc)) {
+    const std::string_view rest = path.substr(folder.size());
+    ports.append(",").append(rest.substr(0, rest.find('/'))).append(":").append(rest.substr(rest.rfind('/') + 1));
+  }
+  globfree(&found);
+  return ports;
+}
+
+}  // namespace
+
+Worker::Worker(const TransportSettings& settings)
+    : context_(nullptr, ucx_.ucp_cleanup), worker_(nullptr, ucx_.ucp_worker_destroy) {
+  ucp_params_t wishes{};
+  wishes.field_mask = UCP_PARAM_FIELD_FEATURES;
+  wishes.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
+  ucp_context_h context = nullptr;
+  ucx_.require(ucx_.ucp_init_version(1, Library::oldest_minor_version, &wishes, configure(settings).get(), &context),
+               "start");
+  context_.reset(context);
+
+  ucp_worker_params_t threading{};
+  threading.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
+  threading.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+  ucp_worker_h worker = nullptr;
+  ucx_.require(ucx_.ucp_worker_create(context, &threading, &worker), "make a worker");
+  worker_.reset(worker);
+
+  ucp_worker_attr_t facts{};
+  facts.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS | UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER;
+  ucx_.require(ucx_.ucp_worker_query(worker, &facts), "describe its worker");
+  const auto* address = reinterpret_cast<const std::byte*>(facts.address);
+  address_.assign(address, address + facts.address_length);
+  ucx_.ucp_worker_release_address(worker, facts.address);
+  largest_piece_ = facts.max_am_header;
+  ucx_.require(ucx_.ucp_worker_get_efd(worker, &descriptor_), "wake a sleeping thread");
+}
+
+Worker::Owned<ucp_config_t> Worker::configure(const TransportSettings& settings) const {
+  ucp_config_t* config = nullptr;
+  ucx_.require(ucx_.ucp_config_read(nullptr, nullptr, &config), "read its settings");
+  Owned<ucp_config_t> owner(config, ucx_.ucp_config_release);
+  const auto set = [&](const std::string& name, const std::string& value) {
+    ucx_.require(ucx_.ucp_config_modify(config, name.c_str(), value.c_str()), "set " + name);
+  };
+  const auto set_unless_user_has = [&](const std::string& name, const std::string& value) {
+    if (std::getenv(("UCX_" + name).c_str()) == nullptr) set(name, value);
+  };
+
+  set_unless_user_has("NET_DEVICES", settings.interfaces + rdma_ports());
+  set_unless_user_has("TLS", "^sm,self");  // neither reports a dead peer
+  set("WARN_INVALID_CONFIG", "n");         // a port may be down, and UCX warns on standard output
+  // Not left to the user: a receiver whose segments are smaller than the sender's crashes.
+  const std::string tcp = ucx_.minor_version >= 17 ? "TCP_" : "";
+  set(tcp + "TX_SEG_SIZE", tcp_segment);
+  set(tcp + "RX_SEG_SIZE", tcp_segment);
+  return owner;
+}
+
+}  // namespace farside::fabric::ucx
