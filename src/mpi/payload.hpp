@@ -1,0 +1,69 @@
+// Derived datatypes in point-to-point. Where Farside's layout engine packs faster than the host's, the host is given
+// the packed bytes. On the wire that is the same message, so the other side may do either.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "layout/layout.hpp"
+#include "mpi/datatypes.hpp"
+#include "mpi/process.hpp"
+
+namespace farside::mpi {
+
+/// Room for packed bytes, from a pool that keeps it warm.
+class StagingBuffer {
+ public:
+  StagingBuffer() = default;
+  /// Stays empty if too much is staged already, or memory is short.
+  explicit StagingBuffer(std::size_t size) noexcept;
+  StagingBuffer(StagingBuffer&& other) noexcept { *this = std::move(other); }
+  StagingBuffer& operator=(StagingBuffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_class_, other.size_class_);
+    return *this;
+  }
+  ~StagingBuffer();
+
+  [[nodiscard]] std::byte* data() const noexcept { return data_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  unsigned size_class_ = 0;
+};
+
+/// The buffer, count and datatype that the host is to see: the user's own, or a staged copy. Arguments that are wrong
+/// are never staged, so the host reports them.
+class Payload {
+ public:
+  Payload(const void* buffer, MPI_Count count, MPI_Datatype type);
+
+  /// A quick test, for the path of plain messages.
+  static bool may_be_staged(MPI_Datatype handle) noexcept {
+    const Datatype* type = detail::datatypes.find(handle);
+    if (type == nullptr) return job() != nullptr;
+    return !type->layout.dense() || type->extent != type->layout.size();
+  }
+
+  [[nodiscard]] bool staged() const noexcept { return staging_.data() != nullptr; }
+  [[nodiscard]] void* buffer() const noexcept { return staged() ? staging_.data() : user_buffer_; }
+  [[nodiscard]] MPI_Count count() const noexcept { return staged() ? array().size() : count_; }
+  [[nodiscard]] MPI_Datatype type() const noexcept { return staged() ? MPI_BYTE : type_; }
+
+  /// Before a send. Like `unpack`, it does nothing unless staged.
+  void pack() const noexcept;
+  /// After a receive that ended with this code and status.
+  void unpack(int code, const MPI_Status& status) const noexcept;
+
+ private:
+  [[nodiscard]] layout::Array array() const noexcept { return {&item_, count_, stride_}; }
+
+  std::byte* user_buffer_;
+  MPI_Count count_;
+  MPI_Datatype type_;
+  layout::Layout item_;  // a copy, since the datatype may be freed while the message is under way
+  layout::Bytes stride_ = 0;
+  StagingBuffer staging_;
+};
+
+}  // namespace farside::mpi
