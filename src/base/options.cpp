@@ -28,6 +28,7 @@ Options Options::from_environment() {
   options.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS");
   options.shuffle_seed = count_from("FARSIDE_SHUFFLE");
   if (const char* name = std::getenv("FARSIDE_NETWORK"); name != nullptr && *name != '\0') options.network = name;
+  if (std::getenv("FARSIDE_RDMA") != nullptr) options.rdma = count_from("FARSIDE_RDMA") > 0;
   return options;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace farside {
@@ -10,6 +11,8 @@ struct Options {
   int ranks_per_host = 0;
   /// FARSIDE_NETWORK: the name of the network plug-in, or its path.
   std::string network = "ucx";
+  /// FARSIDE_RDMA=0 or 1: forbid RDMA, or use it even where the transport only emulates it.
+  std::optional<bool> rdma;
   /// FARSIDE_SHUFFLE=SEED: for tests, delay and reorder what arrives from the network. Zero doesn't.
   int shuffle_seed = 0;
 

@@ -17,6 +17,7 @@ Fabric::Fabric(Host& host, const Options& options)
       threaded_(host.threaded()),
       machine_(host, options),
       network_(wire_up(host, machine_.placement(), options, receivers_)),
+      rdma_(network_ == nullptr ? nullptr : network_->rdma()),
       peers_(static_cast<std::size_t>(host.size())),
       agent_(*this) {}
 

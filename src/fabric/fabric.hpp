@@ -16,6 +16,7 @@
 namespace farside::fabric {
 
 class Network;
+class Rdma;
 
 /// Work that whoever polls carries on, under the fabric's lock. It never waits or throws.
 class Task {
@@ -57,6 +58,8 @@ class Fabric {
   [[nodiscard]] std::unique_lock<SpinLock> lock() noexcept { return std::unique_lock(lock_); }
   /// Under the lock. Connects on first use; the reference stays valid. Not for this rank itself.
   Peer& peer(int rank);
+  /// Null unless this rank can use RDMA between hosts.
+  [[nodiscard]] Rdma* rdma() const noexcept { return rdma_; }
   /// Under the lock. Set before any peer can send on the channel.
   void set_receiver(Channel channel, Receiver* receiver) noexcept {
     receivers_[static_cast<std::size_t>(channel)] = receiver;
@@ -144,6 +147,7 @@ class Fabric {
   SpinLock lock_;
   Receivers receivers_{};
   std::unique_ptr<Network> network_;
+  Rdma* rdma_;
   unsigned network_turns_ = 0;
   std::vector<RingReader> rings_;
   std::vector<std::unique_ptr<Peer>> peers_;

@@ -28,6 +28,9 @@ using Receivers = std::array<Receiver*, channel_count>;
 /// The sending end of an ordered, reliable stream of messages to one process. Used under the fabric's lock.
 class Link {
  public:
+  /// send() copies any body that is shorter, so that it can travel with other messages.
+  static constexpr std::size_t smallest_lent = std::size_t{48} << 10;
+
   virtual ~Link() = default;
 
   /// The same in both directions, and at least 4 KiB.

@@ -43,6 +43,12 @@ class Peer {
     if (!try_send(channel, size, fill)) fill(add_to_backlog(channel, size));
   }
 
+  void send(Channel channel, std::span<const std::byte> head, std::span<const std::byte> body) {
+    if (try_send(channel, head, body)) return;
+    std::copy(body.begin(), body.end(),
+              std::copy(head.begin(), head.end(), add_to_backlog(channel, head.size() + body.size())));
+  }
+
   /// Follows a burst of sends. They are taken in when the peer next polls, or at once if its agent is listening
   /// or it is on another host.
   void push() {

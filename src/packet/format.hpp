@@ -26,11 +26,13 @@ enum class Kind : std::uint8_t {
   reply,
   refused_fetch,
   refused_store,
+  key,  ///< for RDMA, unless the payload is empty; `argument` is the window's address
   granted,
 
   // Notices.
   lock,  ///< `argument` is 1 for an exclusive one
   unlock,
+  ask_key,
   post,
   complete,
   arrive,  ///< at barrier number `argument`, in round `size`

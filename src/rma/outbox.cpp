@@ -11,6 +11,10 @@ using fabric::Channel;
 
 constexpr Bytes bytes_per_turn = Bytes{256} << 10;
 
+/// An operation this large waits for earlier packets so that it can go by RDMA; a smaller one just follows them.
+constexpr Bytes worth_waiting_for_card = Bytes{64} << 10;
+constexpr int most_on_card = 128;
+
 Bytes reply_cost(Bytes size) { return size + Bytes{cache_line}; }
 
 Bytes largest_piece_for(const fabric::Link& link) {
@@ -60,7 +64,29 @@ fabric::Task::State Outbox::advance() noexcept {
   return peer_.link().sent() == before ? State::blocked : State::moved;
 }
 
+// Neither route overtakes the other, so a notice still follows all that was sent before it.
+Outbox::Route Outbox::choose_route(const Cursor& cursor, const Operation& operation) {
+  Flight& flight = *cursor.flight;
+  CardRoute& card = flight.card;
+  const Route packets = card.under_way() == 0 ? Route::packets : Route::neither_yet;
+  if (peer_.neighbour() != nullptr || cursor.offset > 0 || !CardRoute::suits(operation)) return packets;
+  if (card.unasked() && try_send(cursor.signature.on({.kind = packet::Kind::ask_key}), {})) card.note_asked();
+  if (!card.is_open() || flight.awaits_grant) return packets;
+
+  if (flight.fetches.empty() && peer_.link().delivered(flight.stored)) {
+    return card.under_way() < most_on_card ? Route::card : Route::neither_yet;
+  }
+  if (operation.size < worth_waiting_for_card) return packets;
+  peer_.link().confirm();
+  return Route::neither_yet;
+}
+
 bool Outbox::send_pieces(Cursor& cursor, const Operation& operation, Bytes budget) {
+  if (const Route route = fabric_.rdma() == nullptr ? Route::packets : choose_route(cursor, operation);
+      route != Route::packets) {
+    if (route == Route::card) cursor.flight->card.start(operation);
+    return route == Route::card;
+  }
   if (!send_shape(cursor, operation)) return false;
   for (const Bytes first = cursor.offset; cursor.offset < operation.size;) {
     if (cursor.offset - first >= budget || !send_piece(cursor, operation)) return false;
@@ -93,11 +119,7 @@ bool Outbox::send_piece(Cursor& cursor, const Operation& operation) {
     stream.count = operation.size;
   }
   const auto payload = static_cast<std::size_t>(operation.payload_size(cursor.offset, size));
-  const auto fill = [&](std::byte* room) {
-    room = packet::write_prefix(room, header, stream);
-    if (payload > 0) layout::pack(operation.origin, cursor.offset, {room, payload});
-  };
-  if (!peer_.try_send(Channel::window, packet::prefix_size(header) + payload, fill)) return false;
+  if (!try_send(header, stream, operation.origin, payload)) return false;
 
   if (fetches) {
     reply_room_ -= reply_cost(size);
@@ -112,13 +134,26 @@ bool Outbox::send_piece(Cursor& cursor, const Operation& operation) {
 }
 
 bool Outbox::send_notice(Flight& flight, const packet::Header& notice) {
-  if (!try_send(notice, {})) return false;
+  if (flight.card.under_way() > 0 || !try_send(notice, {})) return false;
   if (notice.kind != packet::Kind::lock) flight.stored = peer_.link().sent();
   return true;
 }
 
 bool Outbox::try_send(const packet::Header& header, std::span<const std::byte> payload) {
   return peer_.try_send(Channel::window, std::as_bytes(std::span(&header, 1)), payload);
+}
+
+bool Outbox::try_send(const packet::Header& header, const packet::Stream& stream, const layout::Source& origin,
+                      std::size_t payload) {
+  if (payload >= fabric::Link::smallest_lent && origin.array.dense()) {
+    std::array<std::byte, sizeof header + sizeof stream> prefix;
+    return peer_.try_send(Channel::window, {prefix.data(), packet::write_prefix(prefix.data(), header, stream)},
+                          {origin.first_byte() + stream.offset, payload});
+  }
+  return peer_.try_send(Channel::window, packet::prefix_size(header) + payload, [&](std::byte* room) {
+    room = packet::write_prefix(room, header, stream);
+    if (payload > 0) layout::pack(origin, stream.offset, {room, payload});
+  });
 }
 
 bool Outbox::take_reply(Flight& flight, std::optional<std::span<const std::byte>> data) noexcept {

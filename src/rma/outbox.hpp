@@ -53,11 +53,16 @@ class Outbox final : public fabric::Task {
     std::optional<KeptOperation> operation;
   };
 
+  enum class Route : std::uint8_t { packets, card, neither_yet };
+
+  Route choose_route(const Cursor& cursor, const Operation& operation);
   bool send_pieces(Cursor& cursor, const Operation& operation, Bytes budget);
   bool send_piece(Cursor& cursor, const Operation& operation);
   bool send_shape(Cursor& cursor, const Operation& operation);
   bool send_notice(Flight& flight, const packet::Header& notice);
   bool try_send(const packet::Header& header, std::span<const std::byte> payload);
+  bool try_send(const packet::Header& header, const packet::Stream& stream, const layout::Source& origin,
+                std::size_t payload);
   Waiting& enqueue(const Cursor& cursor);
 
   fabric::Fabric& fabric_;

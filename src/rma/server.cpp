@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fabric/net/rdma.hpp"
 #include "packet/handlers.hpp"
 #include "rma/local_access.hpp"
 
@@ -19,8 +20,8 @@ Header answer_to(const Header& request, Kind kind, int own_rank) {
       .kind = kind, .sender = own_rank, .window = request.window, .argument = request.argument, .size = request.size};
 }
 
-void send_answer(fabric::Peer& origin, const Header& answer) {
-  origin.send(Channel::window, sizeof answer, [&](std::byte* room) { packet::write_prefix(room, answer); });
+void send_answer(fabric::Peer& origin, const Header& answer, fabric::ByteSpan payload = {}) {
+  origin.send(Channel::window, std::as_bytes(std::span(&answer, 1)), payload);
 }
 
 }  // namespace
@@ -72,9 +73,20 @@ bool Server::try_to_grant(const Claimant& claimant) {
 void Server::apply(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached) {
   const Header& header = packet.header;
   if (is_access(header.kind)) return access(origin, packet, cached);
+  if (header.kind == Kind::ask_key) return give_key(origin, header);
   Control& control = *memory_.self().control;
   if (header.kind == Kind::unlock) return control.lock.release(lock_kind_of(header));
   apply_notice(header, control, memory_.posts_of(memory_.member(header.sender)));
+}
+
+void Server::give_key(fabric::Peer& origin, const Header& request) {
+  const Target& self = memory_.self();
+  Header answer = answer_to(request, Kind::key, self.rank);
+  answer.argument = self.address;
+  // A dynamic window has no size, and so no key: only its owner can check an access.
+  const std::span memory(reinterpret_cast<std::byte*>(self.address), static_cast<std::size_t>(self.size));
+  fabric::Rdma* rdma = fabric_.rdma();
+  send_answer(origin, answer, rdma == nullptr ? fabric::ByteSpan() : rdma->expose(request.window, memory));
 }
 
 void Server::access(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached) {
@@ -87,6 +99,10 @@ void Server::access(fabric::Peer& origin, const packet::Packet& packet, const la
   }
 
   const layout::Destination target{reinterpret_cast<std::byte*>(self.address + header.argument), *array};
+  if (header.kind == Kind::get && array->dense()) {
+    const std::span bytes(target.first_byte() + packet.stream.offset, static_cast<std::size_t>(header.size));
+    return send_answer(origin, answer_to(header, Kind::reply, self.rank), bytes);
+  }
   const auto handle = [&](std::byte* reply) {
     if (!is_atomic(header.kind)) return packet::apply(packet, target, reply);
     const auto guard = exclude_others(self, *array, header.argument, packet.stream.offset, header.size);

@@ -37,6 +37,7 @@ class Server final : public fabric::Task {
   };
 
   void apply(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached);
+  void give_key(fabric::Peer& origin, const packet::Header& request);
   void access(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached);
   [[nodiscard]] bool exposes(const layout::Array& array, const packet::Packet& access) const;
   bool try_to_grant(const Claimant& claimant);

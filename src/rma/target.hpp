@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "fabric/peer.hpp"
+#include "rma/card_route.hpp"
 #include "rma/control.hpp"
 #include "rma/operation.hpp"
 
@@ -30,6 +31,7 @@ struct Flight {
   fabric::Ticket confirmed = 0;
   bool awaits_grant = false;
   Bytes sent_before_grant = 0;
+  CardRoute card{};
 };
 
 /// One member of a window, as this process sees it.

@@ -1,6 +1,7 @@
 #include "rma/traffic.hpp"
 
 #include "base/error.hpp"
+#include "fabric/net/rdma.hpp"
 #include "rma/server.hpp"
 #include "rma/windows.hpp"
 
@@ -17,10 +18,13 @@ constexpr Bytes largest_batched = Bytes{8} << 10;
 /// A neighbour between two waits is back sooner than its agent could be woken.
 constexpr int polls_before_alerting = 16;
 
-bool is_locally_complete(const Flight& flight) { return flight.queued == 0 && flight.fetches.empty(); }
+bool is_locally_complete(const Flight& flight) {
+  return flight.queued == 0 && flight.fetches.empty() && flight.card.under_way() == 0;
+}
 
 bool is_applied(const Flight& flight) {
-  return is_locally_complete(flight) && !flight.awaits_grant && flight.outbox.peer().link().delivered(flight.stored);
+  return is_locally_complete(flight) && !flight.awaits_grant && !flight.card.awaits_key() &&
+         flight.outbox.peer().link().delivered(flight.stored);
 }
 
 }  // namespace
@@ -197,6 +201,12 @@ bool Traffic::take_answer(const packet::Packet& answer) noexcept {
   Flight* flight = memory_.member(answer.header.sender).flight.get();
   if (flight == nullptr) return false;
   if (kind == Kind::granted) return std::exchange(flight->awaits_grant, false);
+  if (kind == Kind::key) {
+    if (!flight->card.awaits_key()) return false;
+    const int owner = flight->outbox.peer().rank();
+    flight->card.open(fabric_.rdma()->attach(signature_.window, owner, answer.payload), answer.header.argument);
+    return true;
+  }
   if (kind == Kind::reply) return flight->outbox.take_reply(*flight, answer.payload);
 
   if (!refused_.load(std::memory_order_relaxed)) refusal_ = answer.header;

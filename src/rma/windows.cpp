@@ -1,6 +1,7 @@
 #include "rma/windows.hpp"
 
 #include "base/error.hpp"
+#include "fabric/net/rdma.hpp"
 #include "rma/window.hpp"
 
 namespace farside::rma {
@@ -21,6 +22,7 @@ Windows::Registration::Registration(Windows& windows, std::uint64_t identity, Wi
 Windows::Registration::~Registration() {
   const auto guard = windows_.fabric_.lock();
   windows_.windows_.erase(identity_);
+  if (fabric::Rdma* rdma = windows_.fabric_.rdma()) rdma->forget(identity_);
 }
 
 Outbox& Windows::outbox(int world_rank) {

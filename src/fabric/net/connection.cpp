@@ -11,8 +11,6 @@ namespace {
 constexpr std::size_t worth_sending = std::size_t{32} << 10;
 /// A record that is no longer joins such a frame anyway: it is likely the notice that ends an epoch.
 constexpr std::size_t rides_along = 256;
-/// A body that is shorter is copied, so that it can share a frame.
-constexpr std::size_t worth_lending = std::size_t{96} << 10;
 /// An endpoint that holds this much is offered no new frame.
 constexpr std::size_t most_queued = std::size_t{128} << 10;
 
@@ -42,7 +40,7 @@ void Connection::commit() {
 }
 
 bool Connection::send(Channel channel, ByteSpan head, ByteSpan body) {
-  if (body.size() < worth_lending) return Link::send(channel, head, body);
+  if (body.size() < smallest_lent) return Link::send(channel, head, body);
   const std::size_t size = head.size() + body.size();
   const std::size_t prefix = sizeof(RecordHeader) + head.size();
   if (!make_room(record_length(size), prefix)) return false;

@@ -13,6 +13,7 @@ Network::Network(std::unique_ptr<Transport> transport, Directory directory, cons
       watch_(transport_->descriptor()),
       connections_(directory_.host_names.size()) {
   transport_->set_listener(*this);
+  if (transport_->has_rdma()) rdma_.emplace(*this, *transport_);
 }
 
 const std::shared_ptr<Connection>& Network::connection(int rank) {
@@ -26,11 +27,11 @@ const std::shared_ptr<Connection>& Network::connection(int rank) {
 bool Network::take_in() {
   in_poll_ = true;
   quiet_ = !transport_->poll();
+  if (!quiet_) watch_.note_traffic();
   return !quiet_;
 }
 
 void Network::arrived(ByteSpan bytes) noexcept {
-  watch_.note_traffic();
   const std::optional<Frame> frame = parse_frame(bytes, key(), directory_.ranks());
   if (frame && frame->header.from != self() && connection(frame->header.from)->take(*frame, receivers_)) return;
   if (!std::exchange(has_refused_, true)) {

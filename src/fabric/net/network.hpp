@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fabric/net/connection.hpp"
+#include "fabric/net/rdma.hpp"
 #include "fabric/net/transport.hpp"
 #include "fabric/net/watch.hpp"
 
@@ -42,6 +43,8 @@ class Network final : private Listener {
   /// After a poll: lets arrivals wake the agent. False if there is more to poll for first.
   bool listen();
   Watch& watch() noexcept { return watch_; }
+  /// Null without RDMA.
+  Rdma* rdma() noexcept { return rdma_ ? &*rdma_ : nullptr; }
 
   /// Asks for every message to be acknowledged. Whether they all are.
   bool drain();
@@ -71,6 +74,7 @@ class Network final : private Listener {
   std::unique_ptr<Transport> transport_;
   Watch watch_;
   std::vector<std::shared_ptr<Connection>> connections_;
+  std::optional<Rdma> rdma_;
   std::vector<Connection*> due_;
   std::vector<std::byte> large_buffer_;
   Connection* borrower_ = nullptr;

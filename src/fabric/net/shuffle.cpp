@@ -14,6 +14,8 @@ class Shuffle final : public Transport, private Listener {
   [[nodiscard]] ByteSpan address() const noexcept override { return inner_->address(); }
   [[nodiscard]] std::size_t largest_frame() const noexcept override { return inner_->largest_frame(); }
   [[nodiscard]] int descriptor() const noexcept override { return inner_->descriptor(); }
+  [[nodiscard]] bool has_rdma() const noexcept override { return inner_->has_rdma(); }
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory) noexcept override { return inner_->expose(memory); }
   bool arm() noexcept override { return held_.empty() && inner_->arm(); }
 
   void set_listener(Listener& listener) noexcept override {

@@ -1,9 +1,12 @@
-// What a network plug-in provides: frames to any rank, reliably but in any order. Nothing here is thread-safe, waits
-// for a peer or throws.
+// What a network plug-in provides: frames to any rank, reliably but in any order, and perhaps RDMA. Nothing here is
+// thread-safe, waits for a peer or throws.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +14,24 @@
 namespace farside::fabric {
 
 using ByteSpan = std::span<const std::byte>;
+
+/// Memory of this process that others may reach by RDMA while this lives.
+class Exposure {
+ public:
+  virtual ~Exposure() = default;
+  [[nodiscard]] virtual ByteSpan key() const noexcept = 0;
+};
+
+/// Another rank's exposure. The caller keeps within its bounds. It must not outlive its endpoint.
+class RemoteMemory {
+ public:
+  /// Called, perhaps at once, when the bytes have arrived.
+  using Done = std::function<void()>;
+
+  virtual ~RemoteMemory() = default;
+  virtual void put(ByteSpan from, std::uint64_t address, Done done) noexcept = 0;
+  virtual void get(std::span<std::byte> into, std::uint64_t address, Done done) noexcept = 0;
+};
 
 /// The way to one rank. It must not outlive its transport.
 class Endpoint {
@@ -21,6 +42,9 @@ class Endpoint {
   virtual void send(ByteSpan head, ByteSpan body) noexcept = 0;
   /// The bytes of such copies that are still here.
   [[nodiscard]] virtual std::size_t queued() const noexcept = 0;
+
+  /// Null if the key is of no use here.
+  virtual std::unique_ptr<RemoteMemory> attach(ByteSpan key) noexcept = 0;
 };
 
 class Listener {
@@ -47,6 +71,10 @@ class Transport {
   /// Whether anything happened.
   virtual bool poll() noexcept = 0;
 
+  [[nodiscard]] virtual bool has_rdma() const noexcept = 0;
+  /// Null if the memory can't be pinned.
+  virtual std::unique_ptr<Exposure> expose(std::span<std::byte> memory) noexcept = 0;
+
   /// Becomes readable when, after arm(), there is something to poll for.
   [[nodiscard]] virtual int descriptor() const noexcept = 0;
   /// Follows a poll in which nothing happened. False if there is more to poll for first.
@@ -56,6 +84,8 @@ class Transport {
 struct TransportSettings {
   /// The IP interfaces that lead to the job's other hosts, with commas between them.
   std::string interfaces;
+  /// Unless this says otherwise, RDMA is used where a device really has it.
+  std::optional<bool> rdma;
 };
 
 /// The one symbol that a plug-in exports. Null, with the reason in `trouble`, if it can't work here.

@@ -102,7 +102,7 @@ std::unique_ptr<Network> wire_up(Host& host, const Placement& placement, const O
   if (std::all_of(placement.host.begin(), placement.host.end(), [](int first) { return first == 0; })) return nullptr;
 
   std::string trouble;
-  const TransportSettings settings{.interfaces = choose_interfaces(host, placement)};
+  const TransportSettings settings{.interfaces = choose_interfaces(host, placement), .rdma = options.rdma};
   std::unique_ptr<Transport> transport = open_transport(options, settings, trouble);
   const Card card = card_for(transport.get(), trouble);
   if (!all_succeeded(host, card.largest_frame > 0, trouble)) return nullptr;

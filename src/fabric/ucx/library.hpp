@@ -14,12 +14,22 @@ namespace farside::fabric::ucx {
   EACH(ucp_config_modify)              \
   EACH(ucp_config_read)                \
   EACH(ucp_config_release)             \
+  EACH(ucp_context_print_info)         \
   EACH(ucp_ep_close_nbx)               \
   EACH(ucp_ep_create)                  \
+  EACH(ucp_ep_flush_nbx)               \
+  EACH(ucp_ep_rkey_unpack)             \
+  EACH(ucp_get_nbx)                    \
   EACH(ucp_get_version)                \
   EACH(ucp_init_version)               \
+  EACH(ucp_mem_map)                    \
+  EACH(ucp_mem_unmap)                  \
+  EACH(ucp_put_nbx)                    \
   EACH(ucp_request_check_status)       \
   EACH(ucp_request_free)               \
+  EACH(ucp_rkey_buffer_release)        \
+  EACH(ucp_rkey_destroy)               \
+  EACH(ucp_rkey_pack)                  \
   EACH(ucp_worker_arm)                 \
   EACH(ucp_worker_create)              \
   EACH(ucp_worker_destroy)             \

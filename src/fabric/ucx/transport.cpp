@@ -5,7 +5,7 @@
 #include <list>
 
 #include "base/error.hpp"
-#include "fabric/ucx/worker.hpp"
+#include "fabric/ucx/memory.hpp"
 
 namespace farside::fabric::ucx {
 namespace {
@@ -27,6 +27,10 @@ class UcxTransport final : public Transport {
   void set_listener(Listener& listener) noexcept override { listener_ = &listener; }
   std::unique_ptr<Endpoint> connect(int rank, ByteSpan address) noexcept override;
   bool poll() noexcept override;
+  [[nodiscard]] bool has_rdma() const noexcept override { return worker_.has_rdma(); }
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory) noexcept override {
+    return expose_memory(worker_, memory);
+  }
   [[nodiscard]] int descriptor() const noexcept override { return worker_.descriptor(); }
   bool arm() noexcept override { return worker_.ucx().ucp_worker_arm(worker_.handle()) == UCS_OK; }
 
@@ -54,6 +58,9 @@ class UcxEndpoint final : public Endpoint {
   void open() noexcept;
   void send(ByteSpan head, ByteSpan body) noexcept override;
   [[nodiscard]] std::size_t queued() const noexcept override { return queued_; }
+  std::unique_ptr<RemoteMemory> attach(ByteSpan key) noexcept override {
+    return attach_memory(ucx_, handle_, key, [this](ucs_status_t status) { report(status); });
+  }
 
  private:
   /// The copy of a frame that UCX could not take at once.

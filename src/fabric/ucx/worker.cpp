@@ -2,6 +2,7 @@
 
 #include <glob.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 
@@ -29,13 +30,16 @@ std::string rdma_ports() {
 
 Worker::Worker(const TransportSettings& settings)
     : context_(nullptr, ucx_.ucp_cleanup), worker_(nullptr, ucx_.ucp_worker_destroy) {
+  const std::string ports = rdma_ports();
+  const bool may_have_rdma = settings.rdma.value_or(!ports.empty());
   ucp_params_t wishes{};
   wishes.field_mask = UCP_PARAM_FIELD_FEATURES;
-  wishes.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
+  wishes.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (may_have_rdma ? UCP_FEATURE_RMA : 0);
+  const Owned<ucp_config_t> config = configure(settings.interfaces + ports);
   ucp_context_h context = nullptr;
-  ucx_.require(ucx_.ucp_init_version(1, Library::oldest_minor_version, &wishes, configure(settings).get(), &context),
-               "start");
+  ucx_.require(ucx_.ucp_init_version(1, Library::oldest_minor_version, &wishes, config.get(), &context), "start");
   context_.reset(context);
+  has_rdma_ = may_have_rdma && (settings.rdma.has_value() || uses_rdma_device());
 
   ucp_worker_params_t threading{};
   threading.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
@@ -54,7 +58,17 @@ Worker::Worker(const TransportSettings& settings)
   ucx_.require(ucx_.ucp_worker_get_efd(worker, &descriptor_), "wake a sleeping thread");
 }
 
-Worker::Owned<ucp_config_t> Worker::configure(const TransportSettings& settings) const {
+// UCX offers put and get everywhere, and says only in its description of a context which transports it has found.
+bool Worker::uses_rdma_device() const {
+  std::string description(std::size_t{64} << 10, '\0');
+  FILE* stream = fmemopen(description.data(), description.size(), "w");
+  if (stream == nullptr) return false;
+  ucx_.ucp_context_print_info(context(), stream);
+  std::fclose(stream);
+  return description.find(" rc_") != std::string::npos || description.find(" dc_") != std::string::npos;
+}
+
+Worker::Owned<ucp_config_t> Worker::configure(const std::string& devices) const {
   ucp_config_t* config = nullptr;
   ucx_.require(ucx_.ucp_config_read(nullptr, nullptr, &config), "read its settings");
   Owned<ucp_config_t> owner(config, ucx_.ucp_config_release);
@@ -65,9 +79,12 @@ Worker::Owned<ucp_config_t> Worker::configure(const TransportSettings& settings)
     if (std::getenv(("UCX_" + name).c_str()) == nullptr) set(name, value);
   };
 
-  set_unless_user_has("NET_DEVICES", settings.interfaces + rdma_ports());
+  set_unless_user_has("NET_DEVICES", devices);
   set_unless_user_has("TLS", "^sm,self");  // neither reports a dead peer
   set("WARN_INVALID_CONFIG", "n");         // a port may be down, and UCX warns on standard output
+  // A cache of pinned pages would outlive those that the shared heap returns to the kernel: UCX has no hook for that.
+  set("RCACHE_ENABLE", "n");
+  if (ucx_.minor_version < 16) set("REG_METHODS", "direct");
   // Not left to the user: a receiver whose segments are smaller than the sender's crashes.
   const std::string tcp = ucx_.minor_version >= 17 ? "TCP_" : "";
   set(tcp + "TX_SEG_SIZE", tcp_segment);

@@ -15,17 +15,20 @@ class Worker {
   explicit Worker(const TransportSettings& settings);
 
   [[nodiscard]] const Library& ucx() const noexcept { return ucx_; }
+  [[nodiscard]] ucp_context_h context() const noexcept { return context_.get(); }
   [[nodiscard]] ucp_worker_h handle() const noexcept { return worker_.get(); }
   [[nodiscard]] ByteSpan address() const noexcept { return address_; }
   /// The largest active message that arrives in one piece, and so is not copied again.
   [[nodiscard]] std::size_t largest_piece() const noexcept { return largest_piece_; }
   [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  [[nodiscard]] bool has_rdma() const noexcept { return has_rdma_; }
 
  private:
   template <class T>
   using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-  [[nodiscard]] Owned<ucp_config_t> configure(const TransportSettings& settings) const;
+  [[nodiscard]] Owned<ucp_config_t> configure(const std::string& devices) const;
+  [[nodiscard]] bool uses_rdma_device() const;
 
   Library ucx_;
   Owned<ucp_context> context_;
@@ -33,6 +36,7 @@ class Worker {
   std::vector<std::byte> address_;
   std::size_t largest_piece_ = 0;
   int descriptor_ = -1;
+  bool has_rdma_ = false;
 };
 
 }  // namespace farside::fabric::ucx
