@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "base/error.hpp"
+
 namespace farside::fabric::ucx {
 namespace {
 
@@ -32,20 +34,17 @@ Worker::Worker(const TransportSettings& settings)
     : context_(nullptr, ucx_.ucp_cleanup), worker_(nullptr, ucx_.ucp_worker_destroy) {
   const std::string ports = rdma_ports();
   const bool may_have_rdma = settings.rdma.value_or(!ports.empty());
-  ucp_params_t wishes{};
-  wishes.field_mask = UCP_PARAM_FIELD_FEATURES;
-  wishes.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (may_have_rdma ? UCP_FEATURE_RMA : 0);
-  const Owned<ucp_config_t> config = configure(settings.interfaces + ports);
-  ucp_context_h context = nullptr;
-  ucx_.require(ucx_.ucp_init_version(1, Library::oldest_minor_version, &wishes, config.get(), &context), "start");
-  context_.reset(context);
-  has_rdma_ = may_have_rdma && (settings.rdma.has_value() || uses_rdma_device());
+  // UCX warns on standard output of a setting for a transport that it has not found, so a wrong guess starts over.
+  const Transports guess{.tcp = true, .rdma = !ports.empty()};
+  const Transports found = start(settings.interfaces + ports, may_have_rdma, guess);
+  if (found != guess) start(settings.interfaces + ports, may_have_rdma, found);
+  has_rdma_ = settings.rdma.value_or(found.rdma);
 
   ucp_worker_params_t threading{};
   threading.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   threading.thread_mode = UCS_THREAD_MODE_SERIALIZED;
   ucp_worker_h worker = nullptr;
-  ucx_.require(ucx_.ucp_worker_create(context, &threading, &worker), "make a worker");
+  ucx_.require(ucx_.ucp_worker_create(context(), &threading, &worker), "make a worker");
   worker_.reset(worker);
 
   ucp_worker_attr_t facts{};
@@ -58,17 +57,26 @@ Worker::Worker(const TransportSettings& settings)
   ucx_.require(ucx_.ucp_worker_get_efd(worker, &descriptor_), "wake a sleeping thread");
 }
 
-// UCX offers put and get everywhere, and says only in its description of a context which transports it has found.
-bool Worker::uses_rdma_device() const {
+Worker::Transports Worker::start(const std::string& devices, bool with_rdma, Transports expected) {
+  ucp_params_t wishes{};
+  wishes.field_mask = UCP_PARAM_FIELD_FEATURES;
+  wishes.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (with_rdma ? UCP_FEATURE_RMA : 0);
+  const Owned<ucp_config_t> config = configure(devices, expected);
+  ucp_context_h fresh = nullptr;
+  ucx_.require(ucx_.ucp_init_version(1, Library::oldest_minor_version, &wishes, config.get(), &fresh), "start");
+  context_.reset(fresh);
+
+  // UCX offers put and get everywhere. Only its description of a context says which transports it has found.
   std::string description(std::size_t{64} << 10, '\0');
   FILE* stream = fmemopen(description.data(), description.size(), "w");
-  if (stream == nullptr) return false;
-  ucx_.ucp_context_print_info(context(), stream);
+  if (stream == nullptr) fail_with_errno(Fault::no_memory, "cannot read UCX's description of itself");
+  ucx_.ucp_context_print_info(fresh, stream);
   std::fclose(stream);
-  return description.find(" rc_") != std::string::npos || description.find(" dc_") != std::string::npos;
+  const auto mentions = [&](const char* name) { return description.find(name) != std::string::npos; };
+  return {.tcp = mentions(" tcp/"), .rdma = mentions(" rc_") || mentions(" dc_")};
 }
 
-Worker::Owned<ucp_config_t> Worker::configure(const std::string& devices) const {
+Worker::Owned<ucp_config_t> Worker::configure(const std::string& devices, Transports expected) const {
   ucp_config_t* config = nullptr;
   ucx_.require(ucx_.ucp_config_read(nullptr, nullptr, &config), "read its settings");
   Owned<ucp_config_t> owner(config, ucx_.ucp_config_release);
@@ -84,7 +92,8 @@ Worker::Owned<ucp_config_t> Worker::configure(const std::string& devices) const 
   set("WARN_INVALID_CONFIG", "n");         // a port may be down, and UCX warns on standard output
   // A cache of pinned pages would outlive those that the shared heap returns to the kernel: UCX has no hook for that.
   set("RCACHE_ENABLE", "n");
-  if (ucx_.minor_version < 16) set("REG_METHODS", "direct");
+  if (expected.rdma && ucx_.minor_version < 16) set("REG_METHODS", "direct");
+  if (!expected.tcp) return owner;
   // Not left to the user: a receiver whose segments are smaller than the sender's crashes.
   const std::string tcp = ucx_.minor_version >= 17 ? "TCP_" : "";
   set(tcp + "TX_SEG_SIZE", tcp_segment);

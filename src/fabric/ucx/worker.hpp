@@ -27,8 +27,15 @@ class Worker {
   template <class T>
   using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-  [[nodiscard]] Owned<ucp_config_t> configure(const std::string& devices) const;
-  [[nodiscard]] bool uses_rdma_device() const;
+  struct Transports {
+    bool tcp;
+    bool rdma;
+    bool operator==(const Transports&) const = default;
+  };
+
+  /// Makes the context, and says what it found.
+  Transports start(const std::string& devices, bool with_rdma, Transports expected);
+  [[nodiscard]] Owned<ucp_config_t> configure(const std::string& devices, Transports expected) const;
 
   Library ucx_;
   Owned<ucp_context> context_;
