@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "layout/reduce.hpp"
+#include "layout/transfer.hpp"
 
 namespace farside::layout {
 
@@ -46,6 +47,11 @@ template <class T>
 concept Located = requires(T pair) {
   pair.index;
 };
+
+template <class T>
+constexpr int long_doubles_in = std::is_same_v<T, Complex<long double>>                                       ? 2
+                                : std::is_same_v<T, long double> || std::is_same_v<T, Pair<long double, int>> ? 1
+                                                                                                              : 0;
 
 constexpr bool is_logical(Op op) { return op == Op::land || op == Op::lor || op == Op::lxor; }
 constexpr bool is_bitwise(Op op) { return op == Op::band || op == Op::bor || op == Op::bxor; }
@@ -96,7 +102,16 @@ void combine_singly(std::byte* out, const std::byte* a, const std::byte* b, Byte
     std::memcpy(&y, b + at, sizeof y);
     x = apply<op>(x, y);
     std::memcpy(out + at, &x, sizeof x);
+    // The x87 format fills 10 bytes of 16. The rest would be whatever lay on the stack.
+    for (int i = 0; LDBL_MANT_DIG == 64 && i < long_doubles_in<T>; ++i) std::memset(out + at + 16 * i + 10, 0, 6);
   }
+}
+
+/// The Combiner of `replace` or `no_op`.
+template <Op op>
+void take_one(std::byte* out, const std::byte* a, const std::byte* b, Bytes size) noexcept {
+  const std::byte* chosen = op == Op::replace ? b : a;
+  if (out != chosen) copy_bytes(out, chosen, size);
 }
 
 }  // namespace farside::layout

@@ -39,6 +39,23 @@ class Comparison {
   std::set<std::pair<const Form*, const Form*>> seen_;
 };
 
+/// Gives a table of runs its bitmap, if that is no larger than its offsets.
+void draw_bitmap(Form& table, Bytes span) {
+  if (!is_run_table(table) || table.count < 32 || span / 64 > table.count) return;
+  for (std::int64_t i = 1; i < table.count; ++i) {
+    if (table.offsets[i] < table.offsets[i - 1] + run_length(table, i - 1)) return;
+  }
+  table.bitmap.resize(span / 64 + 2);
+  for (std::int64_t i = 0; i < table.count; ++i) {
+    table.offset_bits |= table.offsets[i];
+    for (Bytes at = table.offsets[i], left = run_length(table, i); left > 0;) {
+      const Bytes bits = std::min(left, 64 - at % 64);
+      table.bitmap[at / 64] |= low_bits(bits) << (at % 64);
+      at += bits, left -= bits;
+    }
+  }
+}
+
 }  // namespace
 
 /// Works out a new node's size, bounds and summary from its children, which it is shown in stream order.
@@ -103,7 +120,7 @@ class Form::Assembly {
 
   Layout finish() {
     if (size_ == 0) fail(Fault::type, "a part of a layout is empty");
-    bounded(end_ - lowest_);
+    draw_bitmap(*form_, bounded(end_ - lowest_));
     form_->summary.first -= lowest_;
     form_->summary.past_last -= lowest_;
     Layout layout;

@@ -49,8 +49,27 @@ using Combiner = void (*)(std::byte* out, const std::byte* a, const std::byte* b
 /// Null where the element has no such operation.
 Combiner combiner(Op op, Element element) noexcept;
 
-/// to = to op packed, for part of `to`'s stream that starts and ends on whole elements. The operation must exist.
-void reduce(Op op, Element element, std::span<const std::byte> packed, const Destination& to, Bytes offset) noexcept;
-void reduce(Op op, Element element, const Source& from, const Destination& to, Bytes offset, Bytes size) noexcept;
+namespace detail {
+void reduce_scattered(Op op, Element element, std::span<const std::byte> packed, const Destination& to,
+                      Bytes offset) noexcept;
+void reduce_scattered(Op op, Element element, const Source& from, const Destination& to, Bytes offset,
+                      Bytes size) noexcept;
+}  // namespace detail
+
+/// to = to op packed, for part of `to`'s stream that starts and ends on whole elements. The operation must exist,
+/// unless the part is empty.
+inline void reduce(Op op, Element element, std::span<const std::byte> packed, const Destination& to,
+                   Bytes offset) noexcept {
+  if (packed.empty()) return;
+  if (!to.array.dense()) return detail::reduce_scattered(op, element, packed, to, offset);
+  std::byte* place = to.first_byte() + offset;
+  combiner(op, element)(place, place, packed.data(), std::ssize(packed));
+}
+
+inline void reduce(Op op, Element element, const Source& from, const Destination& to, Bytes offset,
+                   Bytes size) noexcept {
+  if (!from.array.dense()) return detail::reduce_scattered(op, element, from, to, offset, size);
+  reduce(op, element, {from.first_byte() + offset, static_cast<std::size_t>(size)}, to, offset);
+}
 
 }  // namespace farside::layout

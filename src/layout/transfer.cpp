@@ -1,30 +1,143 @@
 #include "layout/transfer.hpp"
 
-#include "layout/walk.hpp"
+#include <optional>
+
+#include "layout/kernels.hpp"
 
 namespace farside::layout {
+namespace {
+
+/// Hands the walker's batches to the kernels. On a side that has the layout's shape the address is the base; on a
+/// packed side it moves on.
+template <Direction direction>
+class Mover {
+ public:
+  Mover(std::byte* to, const std::byte* from) : to_(to), from_(from) {}
+
+  void move(const Array& array, Bytes offset, Bytes size) { Walker(*this).walk(array, offset, size); }
+  static constexpr bool done() { return false; }
+
+  void run(Bytes at, Bytes length) {
+    copy_bytes(to(at), from(at), length);
+    advance(length);
+  }
+
+  void grid(Bytes at, const Grid& grid, Steps steps) {
+    const Steps packed{grid.length, grid.columns * grid.length};
+    movers().grid(to(at), packs ? packed : steps, from(at), unpacks ? packed : steps, grid);
+    advance(grid.rows * packed.row);
+  }
+
+  void table(Bytes at, const Form& form, std::int64_t first, std::int64_t last) {
+    movers().table[static_cast<int>(direction)](to(at), from(at), form, first, last);
+    advance(table_size(form, first, last));
+  }
+
+  void records(Bytes at, const Form& form, std::int64_t count, Bytes stride) {
+    movers().records[static_cast<int>(direction)](to(at), from(at), form, count, stride);
+    advance(count * table_size(form, 0, form.count));
+  }
+
+ private:
+  static constexpr bool packs = direction == Direction::pack;
+  static constexpr bool unpacks = direction == Direction::unpack;
+
+  [[nodiscard]] std::byte* to(Bytes at) const { return packs ? to_ : address(to_, at); }
+  [[nodiscard]] const std::byte* from(Bytes at) const { return unpacks ? from_ : address(from_, at); }
+  void advance(Bytes size) {
+    if (packs) to_ += size;
+    if (unpacks) from_ += size;
+  }
+
+  std::byte* to_;
+  const std::byte* from_;
+};
+
+/// Whether one walk serves both arrays. Comparing two long lists is not worth it for a short copy.
+bool alike(const Array& a, const Array& b, Bytes size) {
+  if (a.stride != b.stride && a.count > 1 && b.count > 1) return false;
+  const Layout& item = *a.item;
+  if (&item == b.item) return true;
+  if (!item.dense() && item.form() != b.item->form() && item.form()->summary.entries > 16 + size) return false;
+  return same_shape(item, *b.item);
+}
+
+/// Part of a stream that is a single grid.
+struct Patch {
+  Bytes at;
+  Grid grid;
+  Steps steps;
+};
+
+/// Looks at the first batch of a walk.
+class FirstBatch {
+ public:
+  static std::optional<Patch> as_patch(const Array& array, Bytes offset, Bytes size) {
+    FirstBatch batch;
+    Walker(batch).walk(array, offset, size);
+    const Grid& grid = batch.patch_.grid;
+    return grid.length * grid.columns * grid.rows == size ? std::optional(batch.patch_) : std::nullopt;
+  }
+
+  [[nodiscard]] bool done() const { return done_; }
+  void grid(Bytes at, const Grid& grid, Steps steps) { patch_ = {at, grid, steps}, done_ = true; }
+  void run(Bytes /*at*/, Bytes /*length*/) { done_ = true; }
+  void table(Bytes /*at*/, const Form& /*form*/, std::int64_t /*first*/, std::int64_t /*last*/) { done_ = true; }
+  void records(Bytes /*at*/, const Form& /*form*/, std::int64_t /*count*/, Bytes /*stride*/) { done_ = true; }
+
+ private:
+  Patch patch_{};
+  bool done_ = false;
+};
+
+/// Copies between grids that differ only in their steps, such as equal patches of two matrices.
+bool copy_patch(const Source& from, const Destination& to, Bytes offset, Bytes size) {
+  const std::optional<Patch> in = FirstBatch::as_patch(from.array, offset, size);
+  const std::optional<Patch> out = in ? FirstBatch::as_patch(to.array, offset, size) : std::nullopt;
+  if (!in || !out || in->grid.length != out->grid.length || in->grid.columns != out->grid.columns) return false;
+  movers().grid(address(to.base, out->at), out->steps, address(from.base, in->at), in->steps, in->grid);
+  return true;
+}
+
+/// Unlike shapes of short runs meet in a buffer that stays in the nearest cache, so that each has its own kernel.
+[[gnu::noinline]] void copy_through_tile(const Source& from, const Destination& to, Bytes offset, Bytes size) {
+  alignas(64) std::array<std::byte, 12288> room;
+  for (const Bytes stop = offset + size; offset < stop; offset += std::ssize(room)) {
+    const std::span tile(room.data(), std::min(std::ssize(room), stop - offset));
+    pack(from, offset, tile);
+    unpack(tile, to, offset);
+  }
+}
+
+}  // namespace
 
 void detail::pack_scattered(const Source& from, Bytes offset, std::span<std::byte> packed) noexcept {
-  std::byte* next = packed.data();
-  for_each_run(from.array, offset, std::ssize(packed), [&](Bytes at, Bytes length) {
-    copy_bytes(next, address(from.base, at), length);
-    next += length;
-    return true;
-  });
+  Mover<Direction::pack>(packed.data(), from.base).move(from.array, offset, std::ssize(packed));
 }
 
 void detail::unpack_scattered(std::span<const std::byte> packed, const Destination& to, Bytes offset) noexcept {
-  const std::byte* next = packed.data();
-  for_each_run(to.array, offset, std::ssize(packed), [&](Bytes at, Bytes length) {
-    copy_bytes(address(to.base, at), next, length);
-    next += length;
-    return true;
-  });
+  Mover<Direction::unpack>(to.base, packed.data()).move(to.array, offset, std::ssize(packed));
 }
 
 void detail::copy_scattered(const Source& from, const Destination& to, Bytes offset, Bytes size) noexcept {
-  for_each_run(to.array, offset, size, [&](Bytes at, Bytes length) {
-    pack(from, offset, {address(to.base, at), static_cast<std::size_t>(length)});
+  if (size == 0) return;
+  if (from.array.dense()) return unpack_scattered(std::span(from.first_byte() + offset, size), to, offset);
+  if (to.array.dense()) return pack_scattered(from, offset, std::span(to.first_byte() + offset, size));
+  if (alike(from.array, to.array, size)) {
+    const Bytes shift = from.array.item->lowest() - to.array.item->lowest();
+    return Mover<Direction::mirror>(to.base, address(from.base, shift)).move(to.array, offset, size);
+  }
+  if (copy_patch(from, to, offset, size)) return;
+  // A run that is long enough to pay for a seek on the other side serves as that side's packed buffer.
+  constexpr Bytes long_run = 1024;
+  const bool into_runs = has_runs_of(to.array, long_run);
+  if (!into_runs && !has_runs_of(from.array, long_run)) return copy_through_tile(from, to, offset, size);
+  for_each_run(into_runs ? to.array : from.array, offset, size, [&](Bytes at, Bytes length) {
+    if (into_runs) {
+      pack(from, offset, std::span(address(to.base, at), length));
+    } else {
+      unpack(std::span(address(from.base, at), length), to, offset);
+    }
     offset += length;
     return true;
   });

@@ -21,16 +21,9 @@ struct Steps {
   Bytes row;
 };
 
-/// Whether a form is a plain table of runs, which visitors read for themselves.
-inline bool is_run_table(const Form& form) noexcept {
-  return form.item.dense() &&
-         (form.kind == Form::Kind::list || (form.kind == Form::Kind::ragged && form.stride == form.item.size()));
-}
-
-/// The length of a run in such a table.
-inline Bytes run_length(const Form& table, std::int64_t index) noexcept {
-  return table.kind == Form::Kind::list ? table.item.size() : table.starts[index + 1] - table.starts[index];
-}
+/// The same runs, taken column by column.
+inline Grid turned(const Grid& grid) noexcept { return {grid.length, grid.rows, grid.columns}; }
+inline Steps turned(Steps steps) noexcept { return {steps.row, steps.column}; }
 
 /// Positions count from the array's base. The walk ends early once the visitor is done.
 template <class V>

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstring>
 
+#include "layout/simd.hpp"
 #include "layout/transfer.hpp"
 
 namespace farside::layout::test {
@@ -175,6 +176,16 @@ void for_all(int trials, const std::function<void(Dice&)>& property) {
   };
   const rc::detail::TestResult result = rc::detail::checkTestable(trial, rc::detail::TestMetadata{}, parameters);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << "with seed " << parameters.seed;
+}
+
+void on_every_target(int trials, const std::function<void(Dice&)>& property) {
+  const std::string_view usual = simd_target();
+  for (const std::string_view target : simd_targets()) {
+    SCOPED_TRACE(target);
+    ASSERT_TRUE(choose_simd_target(target));
+    if (!testing::Test::HasFailure()) for_all(trials, property);
+  }
+  choose_simd_target(usual);
 }
 
 Sample random_sample(Dice& dice, Wishes wishes) {

@@ -30,6 +30,9 @@ class Dice {
 /// Runs a property for `trials` seeds from RapidCheck, until one of its GoogleTest assertions fails.
 void for_all(int trials, const std::function<void(Dice&)>& property);
 
+/// The same, on each SIMD target that this machine has.
+void on_every_target(int trials, const std::function<void(Dice&)>& property);
+
 /// The offset of every byte of a stream.
 using Map = std::vector<Bytes>;
 
