@@ -8,6 +8,7 @@ namespace farside::cli {
 // work and returns the exit code. An exception becomes one line on standard error, and exit code 2.
 int run_command(CommandLine& line);
 int exec_command(CommandLine& line);
+int simulate_command(CommandLine& line);
 int info_command(CommandLine& line);
 
 }  // namespace farside::cli

@@ -47,6 +47,7 @@ int exec_command(CommandLine& line) {
 
   preload(require_library(detect_family(command, family_named(options.mpi))));
   if (options.host_buffers) setenv("FARSIDE_HOST_BUFFERS", "1", 1);
+  if (!options.layouts.empty()) setenv("FARSIDE_SAVE_LAYOUTS", std::filesystem::absolute(options.layouts).c_str(), 1);
   if (!options.report.empty()) {
     // The program may change folder before it ends.
     setenv("FARSIDE_REPORT", options.report == "-" ? "-" : std::filesystem::absolute(options.report).c_str(), 1);

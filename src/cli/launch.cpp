@@ -29,20 +29,11 @@ Host host_of(const Job& job) {
   return host;
 }
 
-/// Finds out now, not at the end of a long job, that its report cannot be written.
-Path writable_report(const std::string& name) {
-  Path file = std::filesystem::absolute(name);
-  if (is_directory(file)) fail(Fault::argument, "cannot write the report to {}: it is a folder", name);
-  if (access((exists(file) ? file : file.parent_path()).c_str(), W_OK) != 0) {
-    fail_with_errno(Fault::argument, "cannot write the report to " + name);
-  }
-  return file;
-}
-
 /// The words that go before each program, so that it alone gets Farside, and the launcher's own processes do not.
 Words exec_words(const RankOptions& options, Family family) {
   Words words = {own_program(), "exec", "--mpi=" + name_of(family)};
   if (options.host_buffers) words.emplace_back("--host-buffers");
+  if (!options.layouts.empty()) words.push_back("--save-layouts=" + writable_report(options.layouts).string());
   if (options.report == "-") {
     words.emplace_back("--report=-");
   } else if (!options.report.empty()) {
@@ -85,6 +76,15 @@ std::size_t length_of_options(std::span<const std::string> words) {
 
 }  // namespace
 
+Path writable_report(const std::string& name) {
+  Path file = std::filesystem::absolute(name);
+  if (is_directory(file)) fail(Fault::argument, "cannot write the report to {}: it is a folder", name);
+  if (access((exists(file) ? file : file.parent_path()).c_str(), W_OK) != 0) {
+    fail_with_errno(Fault::argument, "cannot write the report to " + name);
+  }
+  return file;
+}
+
 void declare_mpi_option(CommandLine& line, std::string& mpi) {
   line.add({"--mpi", &mpi, "FAMILY", "The family of the host MPI, in place of detecting it", {"mpich", "openmpi"}});
 }
@@ -92,6 +92,7 @@ void declare_mpi_option(CommandLine& line, std::string& mpi) {
 void RankOptions::declare(CommandLine& line) {
   declare_mpi_option(line, mpi);
   line.add({"--report", &report, "FILE", "Write which calls were handled and forwarded, as JSON; - prints a table"});
+  line.add({"--save-layouts", &layouts, "FILE", "Save the layouts that the program moves, for `farside simulate`"});
   line.add({"--host-buffers", &host_buffers, "", "Declare that no buffer is in GPU memory"});
 }
 

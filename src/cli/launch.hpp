@@ -12,10 +12,14 @@ namespace farside::cli {
 struct RankOptions {
   std::string mpi;
   std::string report;
+  std::string layouts;
   bool host_buffers = false;
 
   void declare(CommandLine& line);
 };
+
+/// Finds out now, not at the end of a long job, that its report cannot be written. Returns its absolute path.
+Path writable_report(const std::string& name);
 
 /// Declares --mpi alone.
 void declare_mpi_option(CommandLine& line, std::string& mpi);

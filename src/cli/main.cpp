@@ -20,6 +20,7 @@ struct Command {
 constexpr Command commands[] = {
     {"run", run_command, "Launch an MPI or OpenSHMEM program with Farside"},
     {"exec", exec_command, "Start one rank with Farside, under a launcher of your own"},
+    {"simulate", simulate_command, "Simulate what unpacking datatypes on a network card would gain"},
     {"info", info_command, "Show the MPIs, SIMD target and transports that were found"},
 };
 

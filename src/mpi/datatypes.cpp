@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "layout/recorder.hpp"
 #include "mpi/process.hpp"
 #include "mpi/type_decoding.hpp"
 #include "mpi/world.hpp"
@@ -14,6 +15,8 @@ namespace farside::mpi {
 namespace {
 
 using layout::Bytes;
+
+constinit layout::Recorder* recorder = nullptr;
 
 /// The standard has no call that asks whether a type is committed, but a send to nobody checks it.
 void require_usable(MPI_Datatype handle) {
@@ -112,7 +115,8 @@ Outcome type_get_contents_c(MPI_Datatype handle, MPI_Count most_integers, MPI_Co
 
 }  // namespace
 
-void Datatype::refuse(std::int64_t count) const {
+void Datatype::refuse_or_record(std::int64_t count) const {
+  if (static_cast<std::uint64_t>(count) < count_limit_of(*this)) return recorder->record({&layout, count, extent});
   if (count < 0) fail(Fault::count, "the count, {}, is negative", count);
   if (!representable()) fail(Fault::type, "{}", refusal);
   fail(Fault::count, "{} of a datatype of size {} and extent {} exceed 2^60 bytes", count, layout.size(), extent);
@@ -121,10 +125,13 @@ void Datatype::refuse(std::int64_t count) const {
 const Datatype& detail::learn_datatype(MPI_Datatype handle) {
   require_usable(handle);
   auto type = std::make_unique<Datatype>(decode_datatype(handle));
-  type->count_limit = count_limit_of(*type);
+  // Recording rides on the check of the count, and so costs nothing while it is off.
+  type->count_limit = recorder != nullptr && !type->predefined ? 0 : count_limit_of(*type);
   const Datatype* kept = datatypes.insert(handle, type.get());  // Another thread may have been quicker.
   return kept == type.get() ? *type.release() : *kept;
 }
+
+void record_layouts(layout::Recorder& to) noexcept { recorder = &to; }
 
 void forget_datatypes() noexcept {
   detail::datatypes.delete_all();

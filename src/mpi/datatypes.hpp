@@ -12,6 +12,10 @@
 #include "layout/reduce.hpp"
 #include "mpi/host.hpp"
 
+namespace farside::layout {
+class Recorder;
+}
+
 namespace farside::mpi {
 
 /// A datatype, compiled. It lives until MPI_Type_free: an operation that outlasts its call copies `layout`.
@@ -20,7 +24,7 @@ struct Datatype {
   /// type is not representable.
   [[nodiscard]] layout::Array array(std::int64_t count) const {
     if (static_cast<std::uint64_t>(count) >= count_limit) [[unlikely]] {
-      refuse(count);
+      refuse_or_record(count);
     }
     return {&layout, count, extent};
   }
@@ -30,7 +34,7 @@ struct Datatype {
 
   layout::Layout layout;
   layout::Bytes extent = 0;
-  std::uint64_t count_limit = 0;  ///< the first count that array() refuses
+  std::uint64_t count_limit = 0;  ///< the first count that array() refuses; zero while its uses are recorded
   /// The one predefined type that all of it is made of. Zero, not MPI_DATATYPE_NULL, if it is mixed or empty.
   MPI_Datatype basic{};
   layout::Element element = layout::Element::uint8;  ///< of `basic`; plain bytes if there is none
@@ -39,7 +43,7 @@ struct Datatype {
   const char* refusal = nullptr;  ///< why it is not representable; a literal, fit for forward()
 
  private:
-  [[noreturn]] void refuse(std::int64_t count) const;
+  [[gnu::cold]] void refuse_or_record(std::int64_t count) const;
 };
 
 namespace detail {
@@ -76,6 +80,9 @@ inline layout::Op require_op(MPI_Op handle, const Datatype& type) {
 inline void require_same_elements(const Datatype& a, const Datatype& b) {
   if (a.element != b.element) detail::compare_elements(a, b);
 }
+
+/// From now on, array() tells the recorder of each use. Call it before any type is compiled.
+void record_layouts(layout::Recorder& recorder) noexcept;
 
 /// At shutdown.
 void forget_datatypes() noexcept;

@@ -1,12 +1,12 @@
 // Start-up and shutdown.
 #include "mpi/process.hpp"
 
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
 
 #include "base/error.hpp"
+#include "base/text_file.hpp"
+#include "layout/recorder.hpp"
 #include "mpi/communicators.hpp"
 #include "mpi/datatypes.hpp"
 #include "mpi/gpu.hpp"
@@ -22,31 +22,45 @@ namespace {
 // Plain pointers: a static destructor would pull these from under a program that finalises in an exit handler.
 constinit World* the_world = nullptr;
 constinit runtime::Job* the_job = nullptr;
+constinit layout::Recorder* the_recorder = nullptr;
 
 bool host_buffers_declared() {
   const char* value = std::getenv("FARSIDE_HOST_BUFFERS");
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
-/// Where the report goes, or null. Spawned jobs inherit the setting, and would overwrite their parent's.
-const char* report_path() {
+/// The file that a variable names, or null. Spawned jobs inherit the setting, and would overwrite their parent's.
+const char* output_path(const char* variable) {
   MPI_Comm parent{};
   HOST(Comm_get_parent)(&parent);
-  return parent == MPI_COMM_NULL ? std::getenv("FARSIDE_REPORT") : nullptr;
+  return parent == MPI_COMM_NULL ? std::getenv(variable) : nullptr;
 }
 
 /// What each rank brings to the decisions that all must take alike.
 struct Circumstances {
   bool gpu_buffers;
   bool report;
+  bool layouts;
 };
 constinit Circumstances agreed{};
 
 void agree() {
-  const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), report_path() != nullptr};
+  const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), output_path("FARSIDE_REPORT") != nullptr,
+                           output_path("FARSIDE_SAVE_LAYOUTS") != nullptr};
   const std::vector<Circumstances> all = world().gather_from(world().size(), mine);
   agreed.gpu_buffers = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.gpu_buffers; });
   agreed.report = all.front().report;
+  agreed.layouts = all.front().layouts;
+  if (agreed.layouts) record_layouts(*(the_recorder = new layout::Recorder));
+}
+
+/// A file that cannot be written is no reason to fail a job that is done.
+void save(const char* path, const std::string& text) {
+  try {
+    write_text_file(path, text);
+  } catch (const Error& error) {
+    tell_user(error.what());
+  }
 }
 
 void write_report() {
@@ -58,14 +72,17 @@ void write_report() {
     std::fflush(stdout);
     return;
   }
-  std::FILE* file = std::fopen(path, "we");
-  bool written = file != nullptr && std::fputs(report_as_json(counts).c_str(), file) >= 0;
-  if (file != nullptr) written = std::fclose(file) == 0 && written;
-  if (!written) tell_user(compose("cannot write the report to {}: {}", {path, std::generic_category().message(errno)}));
+  save(path, report_as_json(counts));
+}
+
+void write_layouts() {
+  const std::vector<std::string> records = world().gather_texts(the_recorder->exported());
+  if (!records.empty()) save(std::getenv("FARSIDE_SAVE_LAYOUTS"), layout::Recorder::file_of(records));
 }
 
 void stop() {
   if (agreed.report) write_report();
+  if (agreed.layouts) write_layouts();
   if (the_job != nullptr) the_job->finish();
   close_request_pool();
   const bool memory_in_use = close_windows() + allocations_in_use() > 0;

@@ -1,0 +1,1 @@
+farside_room(simulate farside_layout farside_report)

@@ -1,0 +1,1 @@
+farside_mpi_test(saved_layouts SOURCES saved_layouts.cpp)
