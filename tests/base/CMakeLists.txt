@@ -1,0 +1,1 @@
+farside_core_test(base farside_base)
