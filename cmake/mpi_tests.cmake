@@ -11,6 +11,10 @@
 # A C++ program without a main function gets that of tests/mpi/harness, which runs its CASEs.
 set(FARSIDE_TEST_PROGRAMS ${PROJECT_BINARY_DIR}/tests/bin)
 file(MAKE_DIRECTORY ${FARSIDE_TEST_PROGRAMS})
+# A test's ranks are all on this machine, so nothing needs to listen on its other interfaces. Open MPI is spared the
+# 0.2 s in which it looks for network cards, and the second that it waits before it kills the ranks of a failed job.
+set(FARSIDE_TEST_ENVIRONMENT UCX_NET_DEVICES=lo OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+                             OMPI_MCA_odls_base_sigkill_timeout=0)
 
 foreach(family ${FARSIDE_FAMILIES})
   add_library(harness-${family} STATIC mpi/harness/check.cpp mpi/harness/main.cpp)
@@ -67,10 +71,7 @@ function(farside_mpi_test name)
       set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FARSIDE_TEST_PROGRAMS})
     endif()
     if(arg_SOURCES)
-      add_dependencies(${name} ${program} farside)
-      if(TARGET farside-${family})
-        add_dependencies(${name} farside-${family})
-      endif()
+      add_dependencies(${name} ${program} farside farside-${family} farside-ucx)
     endif()
 
     foreach(ranks ${arg_RANKS})
@@ -82,14 +83,9 @@ function(farside_mpi_test name)
         add_test(NAME ${test} COMMAND farside run -n ${ranks} ${arg_OPTIONS} ${WRAPPER}
                                       ${FARSIDE_TEST_PROGRAMS}/${program} ${ARGS})
         set_tests_properties(${test} PROPERTIES TIMEOUT ${arg_TIMEOUT} PROCESSORS ${ranks} LABELS "mpi;${family}")
-        # A test's ranks are all on this machine, so nothing needs to listen on its other interfaces.
-        set_property(TEST ${test} PROPERTY ENVIRONMENT UCX_NET_DEVICES=lo ${ENVIRONMENT})
+        set_property(TEST ${test} PROPERTY ENVIRONMENT ${FARSIDE_TEST_ENVIRONMENT} ${ENVIRONMENT})
         if(test MATCHES "\\.split$")
           set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT FARSIDE_SPLIT_HOSTS=1)
-        endif()
-        if(family STREQUAL openmpi)
-          # Naming the layer saves the 0.2 s that Open MPI spends looking for network cards.
-          set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
         endif()
         if(arg_EXPECT)
           set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "${arg_EXPECT}")

@@ -1,195 +1,246 @@
-// Every kind of operation and epoch, through the MPI names, on every flavour of window.
-#include <array>
-#include <numeric>
+// Every operation, on every flavour of window, in every kind of epoch.
 
-#include "windows/window.hpp"
+#include <algorithm>
+#include <cstring>
 
-using namespace test;
+#include "shapes.hpp"
 
-CASE(fence_with_a_derived_target_type) {
-  for_each_flavour<int>(30, [](Window<int>& window) {
-    std::array<int, 12> out{};
-    std::iota(out.begin(), out.end(), 100 * rank() + 1);
-    MPI_Datatype type = committed_vector(6, 2, 5, MPI_INT);
-    MPI_Win_fence(MPI_MODE_NOPRECEDE, window);
-    MPI_Put(out.data(), 12, MPI_INT, next(), window.at(next(), 1), 1, type, window);
-    MPI_Type_free(&type);
-    MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
-    for (int i = 0; i < 30; ++i) {
-      CHECK_EQ(window[i], i % 5 == 1 || i % 5 == 2 ? 100 * previous() + i / 5 * 2 + i % 5 : 0);
+namespace test {
+namespace {
+
+enum class Operation { put, get, accumulate, get_accumulate, fetch_only };
+constexpr std::array operation_names = {"put", "get", "accumulate", "get-accumulate", "get-accumulate with MPI_NO_OP"};
+
+/// One operation of each rank on the next.
+struct Transfer {
+  Operation operation;
+  const Shape& from;
+  const Shape& there;
+  const Shape& into;
+
+  /// With a request, it takes the request-based form.
+  void issue(const Window& window, const Cells& origin, Cells& result, MPI_Request* request) const {
+    const auto call = [&](auto plain, auto with_request, auto... arguments) {
+      request == nullptr ? plain(arguments..., window) : with_request(arguments..., window, request);
+    };
+    const int* source = &origin[from.anchor];
+    int* sink = &result[into.anchor];
+    const MPI_Aint at = window.at(next(), there.anchor);
+    if (operation == Operation::put) {
+      call(MPI_Put, MPI_Rput, source, from.count, from.type, next(), at, there.count, there.type);
+    } else if (operation == Operation::get) {
+      call(MPI_Get, MPI_Rget, sink, into.count, into.type, next(), at, there.count, there.type);
+    } else if (operation == Operation::accumulate) {
+      call(MPI_Accumulate, MPI_Raccumulate, source, from.count, from.type, next(), at, there.count, there.type,
+           MPI_SUM);
+    } else {
+      call(MPI_Get_accumulate, MPI_Rget_accumulate, source, from.count, from.type, sink, into.count, into.type, next(),
+           at, there.count, there.type, operation == Operation::fetch_only ? MPI_NO_OP : MPI_SUM);
     }
+  }
+};
+
+/// The buffers of this rank and its neighbours before any transfer.
+struct Start {
+  explicit Start(std::size_t cells)
+      : window(pattern(cells, rank())),
+        next_window(pattern(cells, next())),
+        origin(pattern(cells, 100 + rank())),
+        previous_origin(pattern(cells, 100 + previous())) {}
+
+  Cells window, next_window, origin, previous_origin;
+};
+
+void check_transfer(const Window& window, const Start& start, Epoch epoch, bool with_request,
+                    const Transfer& transfer) {
+  const Operation operation = transfer.operation;
+  const Context context(name_of(epoch) + ", " + operation_names[static_cast<int>(operation)] +
+                        (with_request ? " with a request" : ""));
+  const bool fetches = operation != Operation::put && operation != Operation::accumulate;
+  const bool adds = operation == Operation::accumulate || operation == Operation::get_accumulate;
+  Cells origin = start.origin;
+  Cells result(window.size());
+  Cells expected_result = result;
+  Cells expected_window = start.window;
+  for (std::size_t i = 0; i < transfer.there.cells.size(); ++i) {
+    const int there = transfer.there.cells[i];
+    if (fetches) expected_result[transfer.into.cells[i]] = start.next_window[there];
+    if (operation == Operation::put) expected_window[there] = 0;
+    if (operation == Operation::put || adds) expected_window[there] += start.previous_origin[transfer.from.cells[i]];
+  }
+
+  window.fill(start.window);
+  window.access_all(epoch, [&](int target) {
+    if (target != next()) return;
+    MPI_Request request = MPI_REQUEST_NULL;
+    transfer.issue(window, origin, result, with_request ? &request : nullptr);
+    if (!with_request) return;
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_same(result, expected_result, "the result after the wait");
+    std::memset(origin.data(), 0xff, origin.size() * sizeof(int));  // The buffer is ours again.
   });
+  check_same(result, expected_result, "the result");
+  if (!is_passive(epoch)) {
+    check_same({window.base(), window.base() + window.size()}, expected_window, "the window as its epoch ends");
+  }
+  check_same(window.contents(), expected_window, "the window");
 }
 
-CASE(origin_smaller_than_the_target_buffer) {
-  for_each_flavour<long>(4, [](Window<long>& window) {
-    const std::array<long, 2> out{7, 8};
-    std::array<long, 3> in{-1, -1, -1};
-    MPI_Win_fence(0, window);
-    MPI_Put(out.data(), 2, MPI_LONG, next(), window.at(next(), 0), 4, MPI_UINT64_T, window);
-    MPI_Win_fence(0, window);
-    MPI_Get(in.data(), sizeof in, MPI_BYTE, next(), window.at(next(), 1), 2, MPI_LONG, window);
-    MPI_Win_fence(0, window);
-    CHECK(in == std::array<long, 3>{8, 0, -1});
-  });
-}
-
-CASE(post_and_start_with_groups_that_reuse_a_handle) {
-  for_each_flavour<int>(1, [](Window<int>& window) {
-    for (const bool clockwise : {true, false}) {
-      const int to = clockwise ? next() : previous();
-      const int from = clockwise ? previous() : next();
-      MPI_Group origins = group_of(from);
-      MPI_Group targets = group_of(to);
-      const int value = 10 * rank() + 1 + int{clockwise};
-      MPI_Win_post(origins, 0, window);
-      MPI_Win_start(targets, 0, window);
-      MPI_Put(&value, 1, MPI_INT, to, window.at(to, 0), 1, MPI_INT, window);
-      MPI_Win_complete(window);
-      if (clockwise) MPI_Win_wait(window);
-      for (int done = int{clockwise}; done == 0;) MPI_Win_test(window, &done);
-      CHECK_EQ(window[0], 10 * from + 1 + int{clockwise});
-      MPI_Group_free(&targets);
-      MPI_Group_free(&origins);
-    }
-  });
-}
-
-CASE(exclusive_locks_guard_a_counter) {
-  constexpr int rounds = 20;
-  for_each_flavour<int>(1, [](Window<int>& window) {
-    for (int round = 0; round < rounds; ++round) {
-      int value = 0;
-      MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
-      MPI_Get(&value, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
-      MPI_Win_flush_local(0, window);
-      ++value;
-      MPI_Put(&value, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
-      MPI_Win_unlock(0, window);
-    }
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (rank() == 0) CHECK_EQ(window[0], rounds * ranks());
-  });
-}
-
-CASE(all_kinds_of_atomics_on_one_counter) {
-  constexpr int rounds = 20;
-  for_each_flavour<long>(1, [](Window<long>& window) {
-    const long one = 1;
-    const MPI_Aint counter = window.at(0, 0);
-    long seen = 0;
-    MPI_Win_lock_all(0, window);
-    for (int round = 0; round < rounds; ++round) {
-      std::array<long, 2> fetched{};
-      MPI_Accumulate(&one, 1, MPI_LONG, 0, counter, 1, MPI_LONG, MPI_SUM, window);
-      MPI_Fetch_and_op(&one, fetched.data(), MPI_LONG, 0, counter, MPI_SUM, window);
-      MPI_Get_accumulate(&one, 1, MPI_LONG, &fetched[1], 1, MPI_LONG, 0, counter, 1, MPI_LONG, MPI_SUM, window);
-      MPI_Win_flush_all(window);
-      CHECK(fetched[1] > fetched[0]);
-      for (long expected = -1; seen != expected;) {
-        expected = seen;
-        const long desired = expected + 1;
-        MPI_Compare_and_swap(&desired, &expected, &seen, MPI_LONG, 0, counter, window);
-        MPI_Win_flush(0, window);
+/// `pairs` lists kinds of shape for the origin's buffers and for the target.
+void check_transfers(int elements, const std::vector<Epoch>& kinds, const std::vector<std::array<int, 2>>& pairs) {
+  const Start start(Shape::room_for(elements));
+  for_each_flavour(start.window.size(), [&](const Window& window) {
+    for (const auto& pair : pairs) {
+      const Context context(std::to_string(elements) + " elements, shape " + show(pair[0]) + " to " + show(pair[1]));
+      const Shape here(pair[0], elements);
+      const Shape there(pair[1], elements);
+      for (const Epoch epoch : kinds) {
+        for (std::size_t operation = 0; operation < operation_names.size(); ++operation) {
+          const Transfer transfer{static_cast<Operation>(operation), here, there, here};
+          check_transfer(window, start, epoch, false, transfer);
+          if (epoch == Epoch::lock_all) check_transfer(window, start, epoch, true, transfer);
+        }
       }
     }
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Get_accumulate(nullptr, 0, MPI_DATATYPE_NULL, &seen, 1, MPI_LONG, 0, counter, 1, MPI_LONG, MPI_NO_OP, window);
+  });
+}
+
+const std::vector<Epoch> all_epochs(epochs.begin(), epochs.end());
+
+CASE(one_element) { check_transfers(1, all_epochs, {{Shape::dense, Shape::dense}}); }
+
+CASE(small_shapes) {
+  check_transfers(12, all_epochs,
+                  {{Shape::dense, Shape::strided},
+                   {Shape::strided, Shape::backwards},
+                   {Shape::backwards, Shape::irregular},
+                   {Shape::irregular, Shape::subarray},
+                   {Shape::subarray, Shape::dense}});
+}
+
+CASE(middling_shapes) {
+  check_transfers(3006, all_epochs, {{Shape::dense, Shape::dense}, {Shape::subarray, Shape::irregular}});
+}
+
+CASE(large_shapes) {
+  check_transfers(90'006, {Epoch::lock_all}, {{Shape::dense, Shape::dense}, {Shape::backwards, Shape::strided}});
+  check_transfers(90'006, {Epoch::fence, Epoch::post_start}, {{Shape::irregular, Shape::dense}});
+}
+
+CASE(megabytes_there_and_back) {
+  constexpr int cells = (6 << 20) / sizeof(int) + 1;
+  const Cells sent = pattern(cells, 5);
+  for_each_flavour(cells, [&](const Window& window) {
+    Cells received(cells);
+    const Lock lock(window, next());
+    MPI_Put(sent.data(), cells, MPI_INT, next(), window.at(next(), 0), cells, MPI_INT, window);
+    MPI_Win_flush(next(), window);
+    MPI_Get(received.data(), cells, MPI_INT, next(), window.at(next(), 0), cells, MPI_INT, window);
+    MPI_Win_flush_local(next(), window);
+    check_same(received, sent, "what came back");
+  });
+}
+
+CASE(single_element_atomics) {
+  for_each_flavour(3, [](const Window& window) {
+    for (const Epoch epoch : epochs) {
+      const Context context(name_of(epoch));
+      const int operand = 40;
+      const int compared = 2;
+      Cells fetched(3);
+      window.fill({1, 2, 3});
+      window.access_all(epoch, [&](int target) {
+        if (target != next()) return;
+        MPI_Fetch_and_op(&operand, &fetched[0], MPI_INT, target, window.at(target, 0), MPI_SUM, window);
+        MPI_Compare_and_swap(&operand, &compared, &fetched[1], MPI_INT, target, window.at(target, 1), window);
+        MPI_Compare_and_swap(&operand, &compared, &fetched[2], MPI_INT, target, window.at(target, 2), window);
+      });
+      check_same(fetched, {1, 2, 3}, "what was fetched");
+      check_same(window.contents(), {41, 40, 3}, "the window");
+    }
+  });
+}
+
+CASE(nothing_moves_for_no_elements_or_no_target) {
+  for_each_flavour(2, [](const Window& window) {
+    for (const Epoch epoch : epochs) {
+      int value = 7;
+      window.access_all(epoch, [&](int target) {
+        MPI_Put(nullptr, 0, MPI_INT, target, window.at(target, 2), 0, MPI_INT, window);
+        MPI_Get(nullptr, 0, MPI_INT, target, window.at(target, 0), 0, MPI_INT, window);
+        MPI_Accumulate(nullptr, 0, MPI_INT, target, window.at(target, 0), 0, MPI_INT, MPI_SUM, window);
+        MPI_Put(&value, 1, MPI_INT, MPI_PROC_NULL, 99, 1, MPI_INT, window);
+        MPI_Get(&value, 1, MPI_INT, MPI_PROC_NULL, 99, 1, MPI_INT, window);
+        MPI_Fetch_and_op(&value, &value, MPI_INT, MPI_PROC_NULL, 99, MPI_SUM, window);
+      });
+      CHECK_EQ(value, 7);
+      check_same(window.contents(), {0, 0}, name_of(epoch));
+    }
+  });
+}
+
+CASE(type_and_buffer_are_free_after_a_local_flush) {
+  constexpr int elements = 30'000;
+  for_each_flavour(Shape::room_for(elements), [](const Window& window) {
+    Cells expected(window.size());
+    MPI_Win_lock_all(0, window);
+    for (int round = 1; round <= 3; ++round) {
+      Cells ones(elements, 1);
+      {
+        const Shape shape(round, elements);  // A new type often gets the handle of the last.
+        MPI_Accumulate(ones.data(), elements, MPI_INT, next(), window.at(next(), shape.anchor), shape.count, shape.type,
+                       MPI_SUM, window);
+        for (const int cell : shape.cells) ++expected[cell];
+      }
+      round == 1 ? MPI_Win_flush_local(next(), window) : MPI_Win_flush_local_all(window);
+      std::fill(ones.begin(), ones.end(), -99);
+    }
     MPI_Win_unlock_all(window);
-    CHECK_EQ(seen, 4 * rounds * ranks());
+    check_same(window.contents(), expected, "the window");
   });
 }
 
-CASE(maxloc_on_a_padded_pair) {
-  struct Pair {
-    double value;
-    int index;
-  };
-  for_each_flavour<Pair>(2, [](Window<Pair>& window) {
-    const std::array<Pair, 2> mine{Pair{1.0 + rank(), rank()}, Pair{5, ranks() - rank()}};
+CASE(the_receiving_side_may_be_larger) {
+  for_each_flavour(4, [](const Window& window) {
+    const Cells sent = {7, 8};
+    Cells fetched(3, -1);
     MPI_Win_fence(0, window);
-    MPI_Accumulate(mine.data(), 2, MPI_DOUBLE_INT, 0, window.at(0, 0), 2, MPI_DOUBLE_INT, MPI_MAXLOC, window);
+    MPI_Put(sent.data(), 2, MPI_INT, next(), window.at(next(), 0), 4, MPI_UINT32_T, window);
     MPI_Win_fence(0, window);
-    if (rank() == 0) CHECK(window[0].index == ranks() - 1 && window[1].value == 5 && window[1].index == 1);
+    MPI_Get(fetched.data(), 3 * sizeof(int), MPI_BYTE, next(), window.at(next(), 1), 2, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    check_same(fetched, {8, 0, -1}, "what was fetched");
   });
 }
 
-CASE(request_forms) {
-  static constexpr int size = 40000;
-  for_each_flavour<double>(size, [](Window<double>& window) {
-    const std::vector<double> twos(size, 2);
-    std::vector<double> before(size);
-    std::vector<double> after(size);
+CASE(requests_may_be_freed_or_tested) {
+  constexpr int cells = 80'000;
+  const Cells sent = pattern(cells, 2);
+  for_each_flavour(cells, [&](const Window& window) {
+    Cells fetched(cells);
     const MPI_Aint at = window.at(next(), 0);
-    std::array<MPI_Request, 2> requests{};
-    MPI_Win_lock(MPI_LOCK_SHARED, next(), 0, window);
-    MPI_Rput(twos.data(), size, MPI_DOUBLE, next(), at, size, MPI_DOUBLE, window, requests.data());
-    MPI_Request_free(requests.data());
+    MPI_Request request = MPI_REQUEST_NULL;
+    const Lock lock(window, next());
+    MPI_Rput(sent.data(), cells, MPI_INT, next(), at, cells, MPI_INT, window, &request);
+    MPI_Request_free(&request);
     MPI_Win_flush(next(), window);
-    MPI_Raccumulate(twos.data(), size, MPI_DOUBLE, next(), at, size, MPI_DOUBLE, MPI_PROD, window, requests.data());
-    MPI_Rget_accumulate(twos.data(), size, MPI_DOUBLE, before.data(), size, MPI_DOUBLE, next(), at, size, MPI_DOUBLE,
-                        MPI_SUM, window, &requests[1]);
-    MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
-    CHECK(before == std::vector<double>(size, 4));
-    MPI_Win_flush(next(), window);
-    MPI_Rget(after.data(), size, MPI_DOUBLE, next(), at, size, MPI_DOUBLE, window, requests.data());
-    for (int done = 0; done == 0;) MPI_Test(requests.data(), &done, MPI_STATUS_IGNORE);
-    CHECK(after == std::vector<double>(size, 6));
-    CHECK(requests[0] == MPI_REQUEST_NULL);
-    MPI_Win_unlock(next(), window);
+    MPI_Rget(fetched.data(), cells, MPI_INT, next(), at, cells, MPI_INT, window, &request);
+    for (int done = 0; done == 0;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    CHECK(request == MPI_REQUEST_NULL);
+    check_same(fetched, sent, "what came back");
   });
 }
 
-CASE(null_process_is_ignored) {
-  Window<int> window(Flavour::allocate, 1);
+CASE(the_null_process_can_be_locked) {
+  const Window window(Flavour::allocate, 1);
   int value = 5;
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, MPI_PROC_NULL, 0, window);
-  MPI_Put(&value, 1, MPI_INT, MPI_PROC_NULL, 99, 1, MPI_INT, window);
+  const Lock lock(window, MPI_PROC_NULL, MPI_LOCK_EXCLUSIVE);
   MPI_Rget(&value, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, window, &request);
   CHECK(request != MPI_REQUEST_NULL);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_Fetch_and_op(&value, &value, MPI_INT, MPI_PROC_NULL, 0, MPI_SUM, window);
   MPI_Win_flush(MPI_PROC_NULL, window);
-  MPI_Win_unlock(MPI_PROC_NULL, window);
-  CHECK(value == 5 && window.holds_only(0));
-}
-
-CASE(target_blocked_in_a_receive) {
-  Window<int> window(Flavour::create, 1);
-  int value = 3;
-  if (rank() == 1) {
-    MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    CHECK_EQ(window[0], 3);
-  } else if (rank() == 0 && ranks() > 1) {
-    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
-    MPI_Accumulate(&value, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window);
-    MPI_Win_unlock(1, window);
-    MPI_Send(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
-  }
-}
-
-CASE(polling_a_flag_lets_a_large_message_through) {
-  if (ranks() < 2) return;
-  Window<int> window(Flavour::allocate, 1);
-  std::vector<int> message(1 << 18, rank());
-  const int size = static_cast<int>(message.size());
-  int flag = 0;
-  MPI_Win_lock_all(0, window);
-  if (rank() == 0) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Irecv(message.data(), size, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
-    while (flag == 0) {
-      MPI_Fetch_and_op(nullptr, &flag, MPI_INT, 0, 0, MPI_NO_OP, window);
-      MPI_Win_flush_local(0, window);
-    }
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK_EQ(message.back(), 1);
-  } else if (rank() == 1) {
-    MPI_Ssend(message.data(), size, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    MPI_Accumulate(message.data(), 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, window);
-  }
-  MPI_Win_unlock_all(window);
+  CHECK_EQ(value, 5);
 }
 
 #if MPI_VERSION >= 4
@@ -212,3 +263,6 @@ CASE(large_count_forms) {
   MPI_Win_free(&window);
 }
 #endif
+
+}  // namespace
+}  // namespace test

@@ -1,103 +1,86 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "harness/check.hpp"
 
 namespace test {
 
-enum class Flavour { create, create_over_alloc_mem, allocate, shared, dynamic };
+using Cells = std::vector<int>;
 
-/// `size` elements on every rank, addressed through at(). Errors are fatal.
-template <class T>
+enum class Flavour { create, allocate, shared, dynamic };
+enum class Epoch { fence, post_start, exclusive_lock, shared_lock, lock_all };
+
+inline constexpr std::array epochs = {Epoch::fence, Epoch::post_start, Epoch::exclusive_lock, Epoch::shared_lock,
+                                      Epoch::lock_all};
+inline bool is_passive(Epoch epoch) { return epoch != Epoch::fence && epoch != Epoch::post_start; }
+std::string name_of(Epoch epoch);
+
+/// A window of ints over all ranks, zero at first. Making, filling, reading and freeing it are collective.
 class Window {
  public:
-  Window(Flavour flavour, int size, MPI_Comm comm = MPI_COMM_WORLD) : flavour_(flavour), size_(size), comm_(comm) {
-    const MPI_Aint bytes = size * MPI_Aint{sizeof(T)};
-    if (flavour == Flavour::allocate) {
-      MPI_Win_allocate(bytes, sizeof(T), MPI_INFO_NULL, comm, &data_, &handle_);
-    } else if (flavour == Flavour::shared) {
-      MPI_Win_allocate_shared(bytes, sizeof(T), MPI_INFO_NULL, comm, &data_, &handle_);
-    } else if (flavour == Flavour::create_over_alloc_mem) {
-      MPI_Alloc_mem(bytes, MPI_INFO_NULL, &data_);
-      MPI_Win_create(data_, bytes, sizeof(T), MPI_INFO_NULL, comm, &handle_);
-    } else {
-      own_.resize(size);
-      data_ = own_.data();
-      if (flavour == Flavour::create) MPI_Win_create(data_, bytes, sizeof(T), MPI_INFO_NULL, comm, &handle_);
-      if (flavour == Flavour::dynamic) attach(bytes);
-    }
-    fill(T{});
-  }
+  Window(Flavour flavour, std::size_t cells, MPI_Info info = MPI_INFO_NULL);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
-  ~Window() {
-    MPI_Win_free(&handle_);
-    CHECK(handle_ == MPI_WIN_NULL);
-    if (flavour_ == Flavour::create_over_alloc_mem) MPI_Free_mem(data_);
-  }
+  ~Window();
 
   operator MPI_Win() const { return handle_; }
-  T& operator[](int index) const { return data_[index]; }
-  [[nodiscard]] MPI_Aint at(int rank, int index) const {
-    return bases_.empty() ? index : bases_[rank] + index * MPI_Aint{sizeof(T)};
-  }
-  [[nodiscard]] bool holds_only(T value) const { return std::count(data_, data_ + size_, value) == size_; }
+  [[nodiscard]] Flavour flavour() const { return flavour_; }
+  [[nodiscard]] int* base() const { return base_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The displacement of a cell of some rank.
+  [[nodiscard]] MPI_Aint at(int rank, std::ptrdiff_t cell) const;
 
-  /// Collective.
-  void fill(T value) {
-    MPI_Barrier(comm_);
-    std::fill_n(data_, size_, value);
-    MPI_Barrier(comm_);
-  }
+  void fill(const Cells& cells) const;
+  [[nodiscard]] Cells contents() const;
+
+  /// Collective: calls `access` for every rank as its target, inside an epoch of this kind.
+  void access_all(Epoch epoch, const std::function<void(int target)>& access) const;
 
  private:
-  void attach(MPI_Aint bytes) {
-    int members = 0;
-    MPI_Aint base = 0;
-    MPI_Comm_size(comm_, &members);
-    bases_.resize(members);
-    MPI_Win_create_dynamic(MPI_INFO_NULL, comm_, &handle_);
-    MPI_Win_attach(handle_, data_, bytes);
-    MPI_Get_address(data_, &base);
-    MPI_Allgather(&base, 1, MPI_AINT, bases_.data(), 1, MPI_AINT, comm_);
-  }
-
   Flavour flavour_;
-  int size_;
-  MPI_Comm comm_;
+  std::size_t size_;
+  Cells own_;
+  int* base_ = nullptr;
+  std::vector<MPI_Aint> addresses_;
   MPI_Win handle_ = MPI_WIN_NULL;
-  T* data_ = nullptr;
-  std::vector<T> own_;
-  std::vector<MPI_Aint> bases_;
 };
 
-/// Runs `body(window)` on a new window of each flavour.
-template <class T, class Body>
-void for_each_flavour(int size, Body body) {
-  for (const Flavour flavour :
-       {Flavour::create, Flavour::create_over_alloc_mem, Flavour::allocate, Flavour::shared, Flavour::dynamic}) {
-    const Context context("flavour " + show(static_cast<int>(flavour)));
-    Window<T> window(flavour, size);
-    body(window);
+/// Runs the body on a new window of each flavour.
+void for_each_flavour(std::size_t cells, const std::function<void(const Window&)>& body);
+
+/// Holds a lock on one rank.
+class Lock {
+ public:
+  Lock(MPI_Win window, int target, int kind = MPI_LOCK_SHARED) : window_(window), target_(target) {
+    MPI_Win_lock(kind, target, 0, window);
   }
-}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { MPI_Win_unlock(target_, window_); }
 
-inline MPI_Datatype committed_vector(int count, int length, int stride, MPI_Datatype element) {
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_Type_vector(count, length, stride, element, &type);
-  MPI_Type_commit(&type);
-  return type;
-}
+ private:
+  MPI_Win window_;
+  int target_;
+};
 
-inline MPI_Group group_of(int rank) {
-  MPI_Group world = MPI_GROUP_NULL;
-  MPI_Group one = MPI_GROUP_NULL;
-  MPI_Comm_group(MPI_COMM_WORLD, &world);
-  MPI_Group_incl(world, 1, &rank, &one);
-  MPI_Group_free(&world);
-  return one;
-}
+/// Values that differ from cell to cell and from salt to salt, small enough to be added up.
+Cells pattern(std::size_t cells, int salt);
+
+/// Fails at the first difference.
+void check_same(const Cells& actual, const Cells& expected, const std::string& what);
+
+/// Applies an operation to one cell, completes it, and returns what the cell held. The target must be locked.
+int fetch_and_op(const Window& window, int target, std::ptrdiff_t cell, MPI_Op operation, int operand = 0);
+
+/// Repeats `done` until it holds. The limit of 20 s only turns a hang into a message.
+void repeat_until(const std::function<bool()>& done, const std::string& what);
+
+/// This process's resident memory in KiB.
+long resident_kib();
 
 }  // namespace test
