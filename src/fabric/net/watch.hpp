@@ -37,7 +37,7 @@ class Watch {
     if (!alarm_set_.load(std::memory_order_relaxed)) restart_alarm(Clock::now());
   }
 
-  static constexpr std::chrono::microseconds longest_delay{500};
+  static constexpr std::chrono::microseconds longest_delay{1000};
 
  private:
   using Clock = std::chrono::steady_clock;
