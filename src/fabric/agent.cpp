@@ -70,9 +70,11 @@ Agent::Rest Agent::work() {
 void Agent::rest(Rest how) {
   Watch* watch = fabric_.network_ == nullptr ? nullptr : &fabric_.network_->watch();
   std::array sources{pollfd{fabric_.machine_.bell(), POLLIN, 0},
-                     pollfd{watch == nullptr ? -1 : watch->descriptor(), POLLIN, 0}};
+                     pollfd{watch == nullptr ? -1 : watch->descriptor(), POLLIN, 0},
+                     pollfd{alarm_.descriptor(), POLLIN, 0}};
   ppoll(sources.data(), sources.size(), how == Rest::nap ? &nap_length : nullptr, nullptr);
-  const auto& [bell, network] = sources;
+  const auto& [bell, network, alarm] = sources;
+  if (alarm.revents != 0) alarm_.silence();
   if (watch != nullptr && network.revents != 0 && watch->hear()) {
     fabric_.self().mailbox().missed.store(true, std::memory_order_relaxed);  // a wait that naps should poll again
   }

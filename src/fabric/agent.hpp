@@ -3,6 +3,8 @@
 #include <atomic>
 #include <thread>
 
+#include "fabric/alarm.hpp"
+
 namespace farside::fabric {
 
 class Fabric;
@@ -16,6 +18,7 @@ class Agent {
   Agent& operator=(const Agent&) = delete;
   ~Agent() { stop(); }
   void stop();
+  Alarm& alarm() noexcept { return alarm_; }
 
  private:
   enum class Rest : std::uint8_t { nap, sleep };
@@ -26,6 +29,7 @@ class Agent {
 
   Fabric& fabric_;
   std::atomic<bool> stopping_{false};
+  Alarm alarm_;
   std::thread thread_;
 };
 

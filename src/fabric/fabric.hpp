@@ -68,6 +68,8 @@ class Fabric {
   void start(Task& task) { tasks_.push_back(&task); }
   /// Not under the lock. The caller goes back to the program, so the agent is to carry the tasks on.
   void hand_over() { self().alert(); }
+  /// The same, but the agent comes after up to `delay`, and only once for any number of calls in that time.
+  void summon_agent(std::chrono::nanoseconds delay) noexcept { agent_.alarm().set_within(delay); }
 
   /// Takes in messages and advances tasks, unless another thread is at it. Whether anything happened.
   bool poll();

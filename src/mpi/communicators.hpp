@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/handle_table.hpp"
+#include "mpi/polling_scope.hpp"
 #include "mpi/process.hpp"
 #include "runtime/communicator.hpp"
 
@@ -16,6 +17,7 @@ struct TrackedComm {
   std::uint64_t children = 0;
   std::atomic<runtime::Communicator*> used{nullptr};
   std::shared_ptr<runtime::Communicator> owner;
+  std::shared_ptr<const PollingScope::Members> polling;
 
   runtime::Communicator* first_use(MPI_Comm comm);
 };

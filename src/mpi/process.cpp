@@ -41,14 +41,16 @@ struct Circumstances {
   bool gpu_buffers;
   bool report;
   bool layouts;
+  bool threaded;
 };
 constinit Circumstances agreed{};
 
 void agree() {
   const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), output_path("FARSIDE_REPORT") != nullptr,
-                           output_path("FARSIDE_SAVE_LAYOUTS") != nullptr};
+                           output_path("FARSIDE_SAVE_LAYOUTS") != nullptr, world().threaded()};
   const std::vector<Circumstances> all = world().gather_from(world().size(), mine);
   agreed.gpu_buffers = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.gpu_buffers; });
+  agreed.threaded = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.threaded; });
   agreed.report = all.front().report;
   agreed.layouts = all.front().layouts;
   if (agreed.layouts) record_layouts(*(the_recorder = new layout::Recorder));
@@ -128,6 +130,7 @@ void start() {
         "give --host-buffers if no buffer is in GPU memory");
   }
   process.threaded = world().threaded();
+  process.threaded_anywhere = agreed.threaded;
   process.job = &require_job();
   track_predefined_communicators();
 }

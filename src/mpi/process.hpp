@@ -13,6 +13,7 @@ struct Process {
   runtime::Job* job = nullptr;
   const char* why_forwarding = "MPI_Init is not in force";
   bool threaded = false;
+  bool threaded_anywhere = false;  ///< on any rank
 };
 
 /// Written only during start-up and shutdown.

@@ -167,6 +167,7 @@ Window::Window(MPI_Comm comm, const rma::Request& request) : core(make_core(comm
   predefined.size = request.size;
   predefined.unit = static_cast<int>(std::min<rma::Bytes>(request.unit, INT_MAX));
   predefined.flavour = flavour_constant(request.flavour);
+  if (core.needs_polling()) polling.emplace(comm);
 }
 
 std::size_t close_windows() noexcept {

@@ -3,11 +3,13 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "base/handle_table.hpp"
 #include "mpi/groups.hpp"
 #include "mpi/hints.hpp"
+#include "mpi/polling_scope.hpp"
 #include "mpi/process.hpp"
 #include "mpi/shadow.hpp"
 #include "rma/window.hpp"
@@ -34,6 +36,7 @@ struct Window {
 
   rma::Window core;
   HostGroup group;
+  std::optional<PollingScope> polling;
   std::unique_ptr<Shadow> shadow;
   PredefinedAttributes predefined;
   SubgroupRanks origins;

@@ -1,1 +1,1 @@
-farside_room(runtime farside_rma)
+farside_room(runtime farside_collective farside_rma)

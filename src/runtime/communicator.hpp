@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/group.hpp"
+#include "collective/team.hpp"
 
 namespace farside::runtime {
 
@@ -16,6 +17,14 @@ class Communicator {
 
   [[nodiscard]] const std::shared_ptr<const Group>& group() const noexcept { return group_; }
   [[nodiscard]] std::uint64_t identity() const noexcept { return identity_; }
+
+  /// Made on first use, by the one thread that may be in a collective call on this communicator.
+  collective::Team& team(collective::Engine& engine) {
+    if (team_ == nullptr) [[unlikely]] {
+      team_ = std::make_unique<collective::Team>(engine, group_, derive_identity(identity_, 0));
+    }
+    return *team_;
+  }
 
   /// The identity of the next window or duplicate that the members make together. It takes no message.
   std::uint64_t next_identity() noexcept { return derive_identity(identity_, ++offspring_); }
@@ -36,6 +45,7 @@ class Communicator {
   std::shared_ptr<const Group> group_;
   std::uint64_t identity_;
   std::atomic<std::uint64_t> offspring_{0};
+  std::unique_ptr<collective::Team> team_;
 };
 
 }  // namespace farside::runtime

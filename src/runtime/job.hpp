@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "collective/engine.hpp"
 #include "fabric/fabric.hpp"
 #include "rma/windows.hpp"
 #include "runtime/communicator.hpp"
@@ -19,6 +20,8 @@ class Job {
 
   fabric::Fabric& fabric() noexcept { return fabric_; }
   rma::Windows& windows() noexcept { return windows_; }
+  /// A communicator's collectives. The fabric must join its group, and it must not outlive the job.
+  collective::Team& team_of(Communicator& communicator) { return communicator.team(collectives_); }
 
   [[nodiscard]] std::shared_ptr<const Group> make_group(std::vector<int> world_ranks) const {
     return std::make_shared<const Group>(fabric_.placement(), std::move(world_ranks));
@@ -26,6 +29,7 @@ class Job {
 
  private:
   fabric::Fabric fabric_;
+  collective::Engine collectives_;
   rma::Windows windows_;
 };
 

@@ -1,0 +1,1 @@
+farside_room(collective farside_fabric farside_layout)

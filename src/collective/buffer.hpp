@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstring>
+
+#include "layout/reduce.hpp"
+#include "layout/transfer.hpp"
+
+namespace farside::collective {
+
+using layout::Bytes;
+
+/// A buffer of a collective under way, addressed by offsets in its packed stream. It keeps its layout alive.
+class Buffer {
+ public:
+  void assign(const layout::Source& placed) {
+    auto* const base = const_cast<std::byte*>(placed.base);  // No schedule writes to an input.
+    dense_ = placed.array.item == nullptr || placed.array.dense();
+    if (dense_) {
+      base_ = placed.array.item == nullptr ? nullptr : layout::Destination{base, placed.array}.first_byte();
+    } else {
+      base_ = base;
+      item_ = *placed.array.item;
+      count_ = placed.array.count;
+      stride_ = placed.array.stride;
+    }
+  }
+  void assign(std::byte* bytes) noexcept { base_ = bytes; }
+
+  [[nodiscard]] bool dense() const noexcept { return dense_; }
+  /// For a dense buffer only.
+  [[nodiscard]] std::byte* at(Bytes offset) const noexcept { return base_ + offset; }
+
+  /// The sizes below are positive.
+  void read(Bytes offset, std::byte* packed, Bytes size) const noexcept {
+    if (dense_) {
+      layout::copy_bytes(packed, at(offset), size);
+    } else {
+      layout::pack(placed(), offset, {packed, static_cast<std::size_t>(size)});
+    }
+  }
+  void write(Bytes offset, const std::byte* packed, Bytes size) const noexcept {
+    if (dense_) {
+      layout::copy_bytes(at(offset), packed, size);
+    } else {
+      layout::unpack({packed, static_cast<std::size_t>(size)}, placed(), offset);
+    }
+  }
+
+  [[nodiscard]] layout::Destination placed() const noexcept { return {base_, {&item_, count_, stride_}}; }
+
+ private:
+  std::byte* base_ = nullptr;
+  bool dense_ = true;
+  layout::Layout item_;
+  std::int64_t count_ = 0;
+  Bytes stride_ = 0;
+};
+
+/// A position in a buffer.
+struct Cursor {
+  const Buffer* buffer;
+  Bytes offset;
+
+  [[nodiscard]] bool dense() const noexcept { return buffer->dense(); }
+  [[nodiscard]] std::byte* address() const noexcept { return buffer->at(offset); }
+};
+
+void copy(Cursor to, Cursor from, Bytes size) noexcept;
+
+/// A reduction's operation.
+struct Operator {
+  layout::Combiner combine = nullptr;
+  Bytes element_size = 1;
+
+  /// The most that is whole elements, and keeps what follows on a cache line if it can. Never zero.
+  [[nodiscard]] Bytes round_down(Bytes size) const noexcept;
+  /// to = own op packed, or with `packed_first` the other way round, over whole elements. `to` may be `own`.
+  void fold(Cursor to, Cursor own, const std::byte* packed, Bytes size, bool packed_first) const noexcept {
+    if (!to.dense() || !own.dense()) [[unlikely]] {
+      return fold_with_gaps(to, own, packed, size, packed_first);
+    }
+    combine(to.address(), packed_first ? packed : own.address(), packed_first ? own.address() : packed, size);
+  }
+  /// to = to op from.
+  void accumulate(Cursor to, Cursor from, Bytes size) const noexcept;
+
+ private:
+  void fold_with_gaps(Cursor to, Cursor own, const std::byte* packed, Bytes size, bool packed_first) const noexcept;
+};
+
+}  // namespace farside::collective

@@ -1,0 +1,185 @@
+#include "collective/engine.hpp"
+
+#include <bit>
+
+#include "base/error.hpp"
+#include "collective/lane.hpp"
+
+namespace farside::collective {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// What a lane may move in one turn under the fabric's lock.
+constexpr Bytes turn = 256 << 10;
+/// A nonblocking collective with no more traffic than this is begun by its caller: waking the agent would cost more.
+constexpr Bytes light_traffic = 64 << 10;
+
+/// When the agent looks in on a caller that is expected to wait for itself, in case it does not.
+constexpr auto check_on_caller = 2ms;
+/// The same where all that is left is to take a few messages in, which holds nobody up until a window is full.
+constexpr auto check_on_inbox = 10ms;
+
+constexpr std::size_t most_spare_scratch = 4;
+
+/// Peers are waiting for this rank, and no caller could put that right.
+[[noreturn]] void give_up(const std::exception& error) { die(compose("a collective failed: {}", {error.what()})); }
+
+}  // namespace
+
+Engine::Engine(fabric::Fabric& fabric) : fabric_(fabric), staging_(fabric.heap()) {
+  for (std::atomic<bool>& leaves : habits_) leaves = true;
+  const auto lock = fabric_.lock();
+  fabric_.set_receiver(fabric::Channel::collective, this);
+}
+
+Engine::~Engine() = default;
+
+Lane* Engine::find_lane(std::uint64_t identity, bool make) {
+  if (recent_lane_ != nullptr && recent_lane_->identity() == identity) [[likely]] {
+    return recent_lane_;
+  }
+  if (const auto found = lanes_.find(identity); found != lanes_.end()) return recent_lane_ = found->second.get();
+  if (!make) return nullptr;
+  return recent_lane_ = lanes_.emplace(identity, std::make_unique<Lane>(*this, identity)).first->second.get();
+}
+
+Lane& Engine::open_lane(std::uint64_t identity, std::shared_ptr<const Group> group) {
+  const auto lock = fabric_.lock();
+  Lane& lane = *find_lane(identity, true);
+  lane.open(std::move(group));
+  return lane;
+}
+
+void Engine::close_lane(Lane& lane) noexcept {
+  const auto lock = fabric_.lock();
+  lane.closed = true;
+  erase_if_finished(lane);
+}
+
+void Engine::erase_if_finished(Lane& lane) noexcept {
+  if (!lane.closed || !lane.idle() || lane.listed) return;
+  recent_lane_ = nullptr;
+  lanes_.erase(lane.identity());
+}
+
+void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLock> lock) noexcept try {
+  const bool heavy = run.schedule_->traffic > light_traffic;
+  const bool first = lane.idle();
+  run.engine_ = this;
+  run.truncated_ = run.schedule_->truncated;
+  run.done_.store(false, std::memory_order_relaxed);
+  lane.enqueue(run);
+  backlogged_ = false;
+  if (first) {
+    ++busy_lanes_;
+    if (heavy && caller == Caller::may_leave) {
+      list(lane);
+    } else {
+      advance_lane(lane);
+    }
+  }
+  if (lane.idle()) {
+    if (backlogged_) fabric_.summon_agent(absence);
+    return;
+  }
+  if (!std::exchange(is_task_, true)) fabric_.start(*this);
+  if (caller == Caller::waits) return;
+  const bool urgent = heavy || backlogged_ || lane.owes_sends();
+  lock.unlock();
+  arrange_progress(lane.identity(), run, urgent);
+} catch (const std::exception& error) {
+  give_up(error);
+}
+
+/// Chooses the transfer method by what the program did the last time. The agent always comes in the end, so a wrong
+/// guess costs some overlap, or a needless wake-up, once.
+void Engine::arrange_progress(std::uint64_t lane_identity, Run& run, bool urgent) noexcept {
+  if (!urgent) return fabric_.summon_agent(check_on_inbox);
+  constexpr std::uint64_t kinds = 31;
+  const auto magnitude = std::bit_width(static_cast<std::uint64_t>(run.schedule_->traffic));
+  run.habit_ = &habits_[(lane_identity + static_cast<std::uint64_t>(run.kind_) + kinds * magnitude) % habits_.size()];
+  run.left_alone_ = false;
+  // Even a caller that will leave gets a head start: an agent woken now would take its core before it has returned.
+  fabric_.summon_agent(run.habit_->load(std::memory_order_relaxed) ? absence : check_on_caller);
+  run.last_visit_ = Run::Clock::now();
+}
+
+void Engine::receive(int from, std::span<const std::byte> message) noexcept try {
+  Header header;
+  std::memcpy(&header, message.data(), sizeof header);
+  Lane* lane = find_lane(header.lane, header.content != Content::credit);  // Credit may outlive its lane.
+  if (lane == nullptr || !lane->receive(from, header, message.subspan(sizeof header))) return;
+  if (header.content == Content::data) {
+    // At once, so that the next message finds its step ready and needs no copy in an inbox.
+    advance_lane(*lane);
+    erase_if_finished(*lane);
+  } else {
+    list(*lane);
+  }
+} catch (const std::exception& error) {
+  give_up(error);
+}
+
+fabric::Task::State Engine::advance() noexcept try {
+  bool moved = false;
+  if (!listed_.empty()) {
+    advancing_.swap(listed_);
+    for (Lane* lane : advancing_) {
+      lane->listed = false;
+      if (!lane->idle()) moved |= advance_lane(*lane);
+      erase_if_finished(*lane);
+    }
+    advancing_.clear();
+  }
+  if (busy_lanes_ == 0) {
+    is_task_ = false;
+    return State::done;
+  }
+  if (moved) return State::moved;
+  return listed_.empty() ? State::listening : State::blocked;
+} catch (const std::exception& error) {
+  give_up(error);
+}
+
+/// For a busy lane. Whether it got further.
+bool Engine::advance_lane(Lane& lane) {
+  const Lane::Progress progress = lane.advance(turn);
+  push();
+  if (progress.unfinished) list(lane);
+  if (lane.idle()) --busy_lanes_;
+  return progress.moved;
+}
+
+void Engine::list(Lane& lane) {
+  if (!std::exchange(lane.listed, true)) listed_.push_back(&lane);
+}
+
+void Engine::push_later(Stream& stream) {
+  if (!std::exchange(stream.unpushed, true)) unpushed_.push_back(&stream);
+}
+
+void Engine::push() {
+  for (Stream* stream : unpushed_) {
+    stream->unpushed = false;
+    stream->peer().push();
+    backlogged_ |= stream->peer().backlogged();
+  }
+  unpushed_.clear();
+}
+
+std::vector<std::byte> Engine::take_scratch(Bytes size) {
+  std::vector<std::byte> scratch;
+  if (!spare_scratch_.empty()) {
+    scratch = std::move(spare_scratch_.back());
+    spare_scratch_.pop_back();
+  }
+  if (std::ssize(scratch) < size) scratch = std::vector<std::byte>(static_cast<std::size_t>(size));
+  return scratch;
+}
+
+void Engine::return_scratch(std::vector<std::byte> scratch) {
+  if (spare_scratch_.size() < most_spare_scratch) spare_scratch_.push_back(std::move(scratch));
+}
+
+}  // namespace farside::collective

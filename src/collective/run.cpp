@@ -1,0 +1,37 @@
+#include "collective/run.hpp"
+
+#include "base/error.hpp"
+#include "collective/engine.hpp"
+
+namespace farside::collective {
+
+void Run::bind(const Call& call) {
+  kind_ = call.kind;
+  whole_[input_buffer].assign(call.input);
+  whole_[output_buffer].assign(call.output);
+  if (call.op != layout::Op::no_op) {
+    operator_.combine = layout::combiner(call.op, call.element);
+    operator_.element_size = layout::size_of(call.element);
+    if (operator_.combine == nullptr) fail(Fault::operation, "the operation is not defined for this type");
+  }
+  if (is_regular(call.kind)) return;
+  blocks_.reserve(call.inputs.size() + call.outputs.size());
+  for (const layout::Source& block : call.inputs) blocks_.emplace_back().assign(block);
+  for (const layout::Destination& block : call.outputs) blocks_.emplace_back().assign(block);
+}
+
+void Run::wait_for_peers() {
+  engine_->fabric().wait_until([this] { return done(); });
+}
+
+void Run::note_visit() noexcept {
+  const Clock::time_point now = Clock::now();
+  left_alone_ |= now - last_visit_ > Engine::absence;
+  last_visit_ = now;
+  habit_->store(left_alone_, std::memory_order_relaxed);
+  if (done()) habit_ = nullptr;
+}
+
+void Run::report_truncation() { fail(Fault::truncation, "a rank sent more than this one had room for"); }
+
+}  // namespace farside::collective

@@ -1,0 +1,163 @@
+#include "mpi/collective_arguments.hpp"
+
+#include <cstring>
+
+namespace farside::mpi {
+namespace {
+
+std::int64_t times(std::int64_t a, std::int64_t b) {
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) fail(Fault::count, "{} times {} is too large", a, b);
+  return product;
+}
+
+/// `count` items, after `skipped` extents.
+layout::Destination placed_after(const void* buffer, std::int64_t count, MPI_Datatype type, std::int64_t skipped) {
+  return placed_at(buffer, count, type, count == 0 ? 0 : times(skipped, find_datatype(type).extent));
+}
+
+/// The lists of a topology's neighbours, as the standard orders their blocks. False if there is no topology.
+bool query_neighbours(MPI_Comm comm, int rank, int topology, std::vector<int>& targets, std::vector<int>& sources) {
+  const char* const purpose = "learn a communicator's neighbours";
+  int count = 0;
+  if (topology == MPI_CART) {
+    expect_success(HOST(Cartdim_get)(comm, &count), purpose);
+    for (int dimension = 0; dimension < count; ++dimension) {
+      int before = 0;
+      int after = 0;
+      expect_success(HOST(Cart_shift)(comm, dimension, 1, &before, &after), purpose);
+      targets.insert(targets.end(), {before, after});
+    }
+    sources = targets;
+  } else if (topology == MPI_GRAPH) {
+    expect_success(HOST(Graph_neighbors_count)(comm, rank, &count), purpose);
+    targets.resize(static_cast<std::size_t>(count));
+    if (count > 0) expect_success(HOST(Graph_neighbors)(comm, rank, count, targets.data()), purpose);
+    sources = targets;
+  } else if (topology == MPI_DIST_GRAPH) {
+    int outgoing = 0;
+    int weighted = 0;
+    expect_success(HOST(Dist_graph_neighbors_count)(comm, &count, &outgoing, &weighted), purpose);
+    // One more than needed, since hosts refuse a null list even where it is empty.
+    std::vector<int> weights(static_cast<std::size_t>(std::max(count, outgoing)) + 1);
+    sources.resize(weights.size());
+    targets.resize(weights.size());
+    expect_success(HOST(Dist_graph_neighbors)(comm, count, sources.data(), weights.data(), outgoing, targets.data(),
+                                              weights.data()),
+                   purpose);
+    sources.resize(static_cast<std::size_t>(count));
+    targets.resize(static_cast<std::size_t>(outgoing));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Drops MPI_PROC_NULL from `ranks`, and returns the block of each that remains. `flip` swaps them in pairs.
+std::vector<int> keep_real(std::vector<int>& ranks, bool flip) {
+  std::vector<int> blocks;
+  std::vector<int> real;
+  for (int position = 0; position < std::ssize(ranks); ++position) {
+    const int block = flip ? position ^ 1 : position;
+    if (ranks[block] == MPI_PROC_NULL) continue;
+    blocks.push_back(block);
+    real.push_back(ranks[block]);
+  }
+  ranks = std::move(real);
+  return blocks;
+}
+
+}  // namespace
+
+layout::Destination placed_at(const void* buffer, std::int64_t count, MPI_Datatype type, layout::Bytes displacement) {
+  if (count == 0) return {nullptr, layout::byte_array(0)};
+  const layout::Array array = find_datatype(type).array(count);
+  const auto base = reinterpret_cast<std::intptr_t>(buffer) + displacement;
+  if (buffer == MPI_IN_PLACE) fail(Fault::buffer, "MPI_IN_PLACE is not allowed for this buffer");
+  if (base == 0 && array.item->lowest() == 0 && array.size() > 0) fail(Fault::buffer, "the buffer is null");
+  return {reinterpret_cast<std::byte*>(base), array};
+}
+
+std::int64_t total_of(std::int64_t count, int blocks) {
+  if (count < 0) fail(Fault::count, "the count, {}, is negative", count);
+  return times(count, blocks);
+}
+
+layout::Destination EvenBlocks::operator[](int index) const {
+  return placed_after(buffer, count, type, times(count, index));
+}
+
+std::int64_t Numbers::operator[](int index) const {
+  if (numbers_ == nullptr) fail(Fault::argument, "a list of counts or displacements is null");
+  if (!wide_) return static_cast<const int*>(numbers_)[index];
+  std::int64_t number = 0;
+  std::memcpy(&number, static_cast<const std::byte*>(numbers_) + index * sizeof number, sizeof number);
+  return number;
+}
+
+layout::Destination VariedBlocks::operator[](int index) const {
+  return placed_after(buffer, counts[index], type, displacements[index]);
+}
+
+layout::Destination TypedBlocks::operator[](int index) const {
+  if (types == nullptr) fail(Fault::argument, "the list of datatypes is null");
+  return placed_at(buffer, counts[index], types[index], displacements[index]);
+}
+
+bool CollectiveArguments::set_operation(MPI_Op op, MPI_Datatype type) {
+  const std::optional<layout::Op> known = find_op(op);
+  if (!known) {
+    why_forwarding = "the reduction is the user's own";
+    return false;
+  }
+  // All ranks give the same kind of element. Hosts allow more than the standard, and refuse the rest themselves.
+  const Datatype& items = find_datatype(type);
+  if (*known == layout::Op::no_op || *known == layout::Op::replace || !items.allows(*known)) {
+    why_forwarding = "the standard does not define the reduction for this type";
+    return false;
+  }
+  call.op = *known;
+  call.element = items.element;
+  return true;
+}
+
+void CollectiveArguments::set_vectors(const void* input, std::int64_t input_count, void* output,
+                                      std::int64_t output_count, MPI_Datatype type) {
+  // The standard forbids one buffer for both. Open MPI lets programs get away with it, so some rely on that.
+  const bool aliased = input == output && input != MPI_BOTTOM && output_count > 0;
+  if (aliased && !open_mpi_family) fail(Fault::buffer, "the two buffers are the same; MPI_IN_PLACE says that");
+  call.in_place = input == MPI_IN_PLACE || aliased;
+  if (!call.in_place) call.input = placed_at(input, input_count, type);
+  call.output = placed_at(output, call.in_place ? input_count : output_count, type);
+}
+
+std::int64_t CollectiveArguments::set_shares(Numbers counts, MPI_Datatype type) {
+  const Datatype& items = find_datatype(type);
+  std::vector<layout::Bytes>& shares = lists().shares;
+  shares.reserve(static_cast<std::size_t>(ranks()));
+  std::int64_t total = 0;
+  for (int index = 0; index < ranks(); ++index) {
+    shares.push_back(items.array(counts[index]).size());
+    if (__builtin_add_overflow(total, counts[index], &total)) fail(Fault::count, "the counts' sum is too large");
+  }
+  call.shares = shares;
+  return total;
+}
+
+bool CollectiveArguments::find_neighbours() {
+  Lists& found = lists();
+  int topology = MPI_UNDEFINED;
+  expect_success(HOST(Topo_test)(comm_, &topology), "learn a communicator's topology");
+  if (!query_neighbours(comm_, rank(), topology, found.targets, found.sources)) {
+    why_forwarding = "the communicator has no topology";
+    return false;
+  }
+  found.target_blocks = keep_real(found.targets, false);
+  // What goes down a dimension comes from above. That matters in a ring of one or two, where both are the same rank.
+  found.source_blocks = keep_real(found.sources, topology == MPI_CART);
+  call.targets = found.targets;
+  call.sources = found.sources;
+  return true;
+}
+
+}  // namespace farside::mpi

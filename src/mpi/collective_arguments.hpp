@@ -1,0 +1,146 @@
+// From the arguments of an MPI collective to a collective::Call. Everything here throws an Error for bad input.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/group.hpp"
+#include "collective/call.hpp"
+#include "mpi/datatypes.hpp"
+
+namespace farside::mpi {
+
+/// `count` items of a type, `displacement` bytes from `buffer`. With no items, the type is not looked at.
+layout::Destination placed_at(const void* buffer, std::int64_t count, MPI_Datatype type,
+                              layout::Bytes displacement = 0);
+
+/// The items in that many blocks.
+std::int64_t total_of(std::int64_t count, int blocks);
+
+/// Blocks of equal size, one after another.
+struct EvenBlocks {
+  const void* buffer;
+  std::int64_t count;
+  MPI_Datatype type;
+
+  [[nodiscard]] layout::Destination all(int blocks) const { return placed_at(buffer, total_of(count, blocks), type); }
+  [[nodiscard]] layout::Destination operator[](int index) const;
+};
+
+/// The same block for everybody.
+struct OneBlock {
+  const void* buffer;
+  std::int64_t count;
+  MPI_Datatype type;
+
+  [[nodiscard]] layout::Destination operator[](int /*index*/) const { return placed_at(buffer, count, type); }
+};
+
+/// A list of `int`, MPI_Count or MPI_Aint.
+class Numbers {
+ public:
+  template <class Number>
+  Numbers(const Number* numbers) : numbers_(numbers), wide_(sizeof(Number) > sizeof(int)) {
+    static_assert(sizeof(Number) == sizeof(int) || sizeof(Number) == sizeof(std::int64_t));
+  }
+  [[nodiscard]] std::int64_t operator[](int index) const;
+
+ private:
+  const void* numbers_;
+  bool wide_;
+};
+
+/// The blocks of the `v` calls, whose displacements count extents.
+struct VariedBlocks {
+  const void* buffer;
+  Numbers counts;
+  Numbers displacements;
+  MPI_Datatype type;
+
+  [[nodiscard]] layout::Destination operator[](int index) const;
+};
+
+/// The blocks of the `w` calls, whose displacements count bytes.
+struct TypedBlocks {
+  const void* buffer;
+  Numbers counts;
+  Numbers displacements;
+  const MPI_Datatype* types;
+
+  [[nodiscard]] layout::Destination operator[](int index) const;
+};
+
+/// Gathers a Call, or the reason for which the host must serve it. All ranks come to the same decision.
+class CollectiveArguments {
+ public:
+  CollectiveArguments(collective::Kind kind, MPI_Comm comm, const Group& group)
+      : call{.kind = kind}, comm_(comm), group_(group) {}
+
+  [[nodiscard]] int ranks() const noexcept { return group_.size(); }
+  [[nodiscard]] int rank() const noexcept { return group_.self(); }
+
+  /// Whether this rank is the root.
+  bool set_root(int root) {
+    if (root < 0 || root >= ranks()) fail(Fault::root, "the root, {}, is not one of {} ranks", root, ranks());
+    call.root = root;
+    return root == rank();
+  }
+  /// Whether the buffer is MPI_IN_PLACE.
+  bool in_place(const void* buffer) noexcept { return call.in_place = buffer == MPI_IN_PLACE; }
+  void set_input(const void* buffer, std::int64_t count, MPI_Datatype type) {
+    call.input = placed_at(buffer, count, type);
+  }
+  /// False if the reduction is left to the host.
+  bool set_operation(MPI_Op op, MPI_Datatype type);
+  /// `input` may be MPI_IN_PLACE.
+  void set_vectors(const void* input, std::int64_t input_count, void* output, std::int64_t output_count,
+                   MPI_Datatype type);
+  /// Returns their sum.
+  std::int64_t set_shares(Numbers counts, MPI_Datatype type);
+
+  /// A block for each rank.
+  void set_inputs(const auto& blocks) { call.inputs = list(lists().inputs, blocks); }
+  void set_outputs(const auto& blocks) { call.outputs = list(lists().outputs, blocks); }
+
+  /// A block for each neighbour in the communicator's topology.
+  void set_neighbours(const auto& inputs, const auto& outputs) {
+    if (!find_neighbours()) return;
+    for (const int index : lists_->target_blocks) lists_->inputs.push_back(inputs[index]);
+    for (const int index : lists_->source_blocks) lists_->outputs.push_back(outputs[index]);
+    call.inputs = lists_->inputs;
+    call.outputs = lists_->outputs;
+  }
+
+  collective::Call call;
+  const char* why_forwarding = nullptr;
+
+ private:
+  struct Lists {
+    std::vector<layout::Source> inputs;
+    std::vector<layout::Destination> outputs;
+    std::vector<layout::Bytes> shares;
+    std::vector<int> targets;
+    std::vector<int> sources;
+    std::vector<int> target_blocks;
+    std::vector<int> source_blocks;
+  };
+
+  Lists& lists() {
+    if (lists_ == nullptr) lists_ = std::make_unique<Lists>();
+    return *lists_;
+  }
+  template <class Placed>
+  std::span<const Placed> list(std::vector<Placed>& listed, const auto& blocks) const {
+    listed.reserve(static_cast<std::size_t>(ranks()));
+    for (int index = 0; index < ranks(); ++index) listed.push_back(blocks[index]);
+    return listed;
+  }
+  bool find_neighbours();
+
+  MPI_Comm comm_;
+  const Group& group_;
+  std::unique_ptr<Lists> lists_;
+};
+
+}  // namespace farside::mpi
