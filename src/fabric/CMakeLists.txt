@@ -1,6 +1,6 @@
 farside_room(fabric farside_base ${CMAKE_DL_LIBS})
-file(GLOB network_sources CONFIGURE_DEPENDS net/*.cpp)
-target_sources(farside_fabric PRIVATE ${network_sources})
+file(GLOB part_sources CONFIGURE_DEPENDS net/*.cpp promotion/*.cpp)
+target_sources(farside_fabric PRIVATE ${part_sources})
 
 # The UCX plug-in, which only a job on several hosts loads. It takes UCX's headers, and never links UCX.
 pkg_check_modules(ucx REQUIRED ucx>=1.13)

@@ -24,6 +24,7 @@ Fabric::Fabric(Host& host, const Options& options)
 Fabric::~Fabric() = default;
 
 void Fabric::finish() {
+  promoter_.forbid("the job is ending");
   wait_until([&] {
     const auto guard = lock();
     if (network_ == nullptr) return true;
@@ -134,6 +135,7 @@ bool Fabric::poll_before_leaving(Leaver who) {
 void Fabric::catch_up() {
   ticks_left_.store(ticks_between_polls, std::memory_order_relaxed);
   if (wants_polling()) poll_in_passing();
+  promoter_.consider_wish();
   host_.drive();
   if (crowded()) sched_yield();  // a program that spins on a flag is waiting for a rank that has no core
 }

@@ -11,6 +11,7 @@
 #include "fabric/agent.hpp"
 #include "fabric/machine.hpp"
 #include "fabric/peer.hpp"
+#include "fabric/promotion/promoter.hpp"
 #include "fabric/ring.hpp"
 
 namespace farside::fabric {
@@ -53,6 +54,7 @@ class Fabric {
   /// Null unless that world rank is on this machine.
   Neighbour* neighbour(int rank) noexcept { return machine_.neighbour(rank); }
   Neighbour& self() noexcept { return machine_.self(); }
+  Promoter& promoter() noexcept { return promoter_; }
 
   /// Guards links, tasks, and all that receivers touch. Never wait while holding it.
   [[nodiscard]] std::unique_lock<SpinLock> lock() noexcept { return std::unique_lock(lock_); }
@@ -147,6 +149,7 @@ class Fabric {
   Machine machine_;
 
   SpinLock lock_;
+  Promoter promoter_{machine_, lock_};
   Receivers receivers_{};
   std::unique_ptr<Network> network_;
   Rdma* rdma_;

@@ -62,7 +62,7 @@ Address Machine::open_mailbox(int machine, int slots) {
                         .mailbox = mailbox_.offset(),
                         .token = heap_->token(),
                         .readable_address = reinterpret_cast<std::uintptr_t>(mailbox)};
-  neighbours_[placement_.self] = std::make_unique<Neighbour>(address);
+  neighbours_[placement_.self] = std::make_unique<Neighbour>(address, *mailbox);
   self_ = neighbour(placement_.self);
   return address;
 }
@@ -72,7 +72,7 @@ bool Machine::attach(std::span<const Address> addresses) {
   try {
     for (int rank = 0; rank < std::ssize(addresses); ++rank) {
       if (addresses[rank].machine != addresses[placement_.self].machine) continue;
-      if (rank != placement_.self) neighbours_[rank] = std::make_unique<Neighbour>(addresses[rank]);
+      if (rank != placement_.self) neighbours_[rank] = std::make_unique<Neighbour>(addresses[rank], self_->mailbox());
       processes.push_back(addresses[rank].process);
     }
   } catch (const Error&) {

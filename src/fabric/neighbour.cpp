@@ -9,18 +9,23 @@
 
 namespace farside::fabric {
 
-Neighbour::Neighbour(const Address& address) : address_(address), heap_(&Heap::of_process().view()) {
-  if (address.token != Heap::of_process().token()) {
-    if (!Heap::is_at(address.process, address.heap, address.token)) {
-      fail(Fault::no_memory, "the shared memory of process {} is not visible", address.process);
-    }
-    heap_ = &attached_heap_.emplace(address.process, address.heap);
-  }
-  mailbox_ = &heap_->object_at<Mailbox>(address.mailbox);
-
+Neighbour::Neighbour(const Address& address, Mailbox& own)
+    : address_(address),
+      heap_(attach()),
+      mailbox_(&heap_->object_at<Mailbox>(address.mailbox)),
+      visits_(own.visits),
+      mirror_(address.process, mailbox_->promotions) {
   std::byte probe{};
   const iovec there{reinterpret_cast<void*>(address.readable_address), 1};
-  single_copy_ = read({&probe, 1}, {&there, 1});
+  single_copy_ = read(visit(), {&probe, 1}, {&there, 1});
+}
+
+HeapView* Neighbour::attach() {
+  if (address_.token == Heap::of_process().token()) return &Heap::of_process().view();
+  if (!Heap::is_at(address_.process, address_.heap, address_.token)) {
+    fail(Fault::no_memory, "the shared memory of process {} is not visible", address_.process);
+  }
+  return &attached_heap_.emplace(address_.process, address_.heap);
 }
 
 void Neighbour::alert() {
@@ -36,11 +41,11 @@ void Neighbour::alert() {
   [[maybe_unused]] const ssize_t written = ::write(bell_.number(), "", 1);  // a full pipe wakes it just as well
 }
 
-bool Neighbour::read(std::span<std::byte> here, std::span<const iovec> there) noexcept {
+bool Neighbour::read(const Visit& /*visit*/, std::span<std::byte> here, std::span<const iovec> there) noexcept {
   return copy(process_vm_readv, {here.data(), here.size()}, there);
 }
 
-bool Neighbour::write(std::span<const std::byte> here, std::span<const iovec> there) noexcept {
+bool Neighbour::write(const Visit& /*visit*/, std::span<const std::byte> here, std::span<const iovec> there) noexcept {
   return copy(process_vm_writev, {const_cast<std::byte*>(here.data()), here.size()}, there);
 }
 

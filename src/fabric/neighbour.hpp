@@ -7,6 +7,7 @@
 
 #include "base/spin_lock.hpp"
 #include "fabric/heap.hpp"
+#include "fabric/promotion/mirror.hpp"
 #include "fabric/stripes.hpp"
 
 namespace farside::fabric {
@@ -26,6 +27,9 @@ struct Mailbox {
   std::atomic<int> rings_announced{0};
 
   Stripes stripes;
+  PromotionTable promotions;
+  /// This process's visits to its neighbours.
+  alignas(cache_line) VisitCount visits{0};
 
   std::atomic<Offset>* ring_slots() noexcept { return reinterpret_cast<std::atomic<Offset>*>(this + 1); }
 };
@@ -44,8 +48,8 @@ struct Address {
 /// A process on this machine, possibly this one. Thread-safe.
 class Neighbour {
  public:
-  /// Throws an Error if its heap can't be attached.
-  explicit Neighbour(const Address& address);
+  /// Throws an Error if its heap can't be attached. `own` is this process's mailbox.
+  Neighbour(const Address& address, Mailbox& own);
 
   HeapView& heap() noexcept { return *heap_; }
   Mailbox& mailbox() noexcept { return *mailbox_; }
@@ -54,20 +58,27 @@ class Neighbour {
   /// Makes sure that somebody there polls after the caller's earlier stores: wakes the agent unless a thread does.
   void alert();
 
+  /// Keeps that process's mappings as they are.
+  [[nodiscard]] Visit visit() const noexcept { return {visits_, mailbox_->promotions}; }
+  Mirror& mirror() noexcept { return mirror_; }
+
   /// Whether the kernel lets this process read and write that one's private memory.
   [[nodiscard]] bool single_copy() const noexcept { return single_copy_.load(std::memory_order_relaxed); }
   /// Copy between `here` and ranges of addresses there, at most IOV_MAX of them and 1 GiB in all.
   /// False if the kernel refuses; part may have been copied.
-  bool read(std::span<std::byte> here, std::span<const iovec> there) noexcept;
-  bool write(std::span<const std::byte> here, std::span<const iovec> there) noexcept;
+  bool read(const Visit& visit, std::span<std::byte> here, std::span<const iovec> there) noexcept;
+  bool write(const Visit& visit, std::span<const std::byte> here, std::span<const iovec> there) noexcept;
 
  private:
+  HeapView* attach();
   bool copy(decltype(&process_vm_readv) call, iovec here, std::span<const iovec> there) noexcept;
 
   Address address_;
   std::optional<HeapView> attached_heap_;
   HeapView* heap_;
   Mailbox* mailbox_;
+  VisitCount& visits_;
+  Mirror mirror_;
   std::once_flag bell_opened_;
   Descriptor bell_;
   std::atomic<bool> single_copy_{true};

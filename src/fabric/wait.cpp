@@ -27,6 +27,7 @@ Fabric::Wait::Wait(Fabric& fabric) noexcept : fabric_(fabric) { begin_polling();
 Fabric::Wait::~Wait() { end_polling(); }
 
 void Fabric::Wait::pause() {
+  fabric_.promoter_.consider_wish();
   if (++polls_ % polls_between_drives == 0) fabric_.host_.drive();
   if (fabric_.poll()) {
     idle_polls_ = 0;

@@ -127,6 +127,10 @@ const Datatype& detail::learn_datatype(MPI_Datatype handle) {
   auto type = std::make_unique<Datatype>(decode_datatype(handle));
   // Recording rides on the check of the count, and so costs nothing while it is off.
   type->count_limit = recorder != nullptr && !type->predefined ? 0 : count_limit_of(*type);
+  const layout::Layout& item = type->layout;
+  if (type->count_limit > 0 && item.dense() && item.lowest() == 0 && item.size() == type->extent && item.size() > 0) {
+    type->plain_limit = type->count_limit - 1;
+  }
   const Datatype* kept = datatypes.insert(handle, type.get());  // Another thread may have been quicker.
   return kept == type.get() ? *type.release() : *kept;
 }

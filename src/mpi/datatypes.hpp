@@ -35,6 +35,7 @@ struct Datatype {
   layout::Layout layout;
   layout::Bytes extent = 0;
   std::uint64_t count_limit = 0;  ///< the first count that array() refuses; zero while its uses are recorded
+  std::uint64_t plain_limit = 0;  ///< up to this count, it is simply the bytes from the address on
   /// The one predefined type that all of it is made of. Zero, not MPI_DATATYPE_NULL, if it is mixed or empty.
   MPI_Datatype basic{};
   layout::Element element = layout::Element::uint8;  ///< of `basic`; plain bytes if there is none

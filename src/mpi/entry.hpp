@@ -11,6 +11,9 @@
 //
 // The stamp takes the call's name, its number of parameters, whose error handler a thrown Error goes to, and the
 // function. It exports MPI_Put and PMPI_Put. Use it in namespace farside::mpi, outside an unnamed namespace.
+//
+// A call that must take only nanoseconds may name a shortcut last: a function with the same parameters that throws
+// nothing, and either serves the call and returns true, or does nothing.
 #pragma once
 
 #include <cstdint>
@@ -125,11 +128,12 @@ class Entry {
   CallCounter counter_;
 };
 
-template <SymbolName shifted_name, class Handler, auto function>
+template <SymbolName shifted_name, class Handler, auto function, auto shortcut = nullptr>
 struct Stamp;
 
-template <SymbolName shifted_name, class Handler, class... Parameters, Outcome (*function)(Parameters...)>
-struct Stamp<shifted_name, Handler, function> {
+template <SymbolName shifted_name, class Handler, class... Parameters, Outcome (*function)(Parameters...),
+          auto shortcut>
+struct Stamp<shifted_name, Handler, function, shortcut> {
   template <std::size_t position>
   using Parameter = std::tuple_element_t<position, std::tuple<Parameters...>>;
   using Signature = int(Parameters...);
@@ -178,6 +182,11 @@ struct Stamp<shifted_name, Handler, function> {
   template <bool shifted>
   [[gnu::always_inline]] static int enter(Parameters... arguments) {
     if (entry.unwatched()) [[likely]] {
+      if constexpr (!std::is_null_pointer_v<decltype(shortcut)>) {
+        if (shortcut(arguments...)) [[likely]] {
+          return MPI_SUCCESS;
+        }
+      }
       return run(arguments...);
     }
     return run_watched(arguments..., shifted, __builtin_return_address(0));

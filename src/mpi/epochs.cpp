@@ -1,4 +1,5 @@
 // The synchronisation calls of windows.
+#include "mpi/shortcuts.hpp"
 #include "mpi/windows.hpp"
 
 namespace farside::mpi {
@@ -86,9 +87,9 @@ FARSIDE_ENTRY(Win_lock, 4, OnWindow<3>, lock)
 FARSIDE_ENTRY(Win_unlock, 2, OnWindow<1>, on_target<&rma::Window::unlock>)
 FARSIDE_ENTRY(Win_lock_all, 2, OnWindow<1>, lock_all)
 FARSIDE_ENTRY(Win_unlock_all, 1, OnWindow<0>, on_window<&rma::Window::unlock_all>)
-FARSIDE_ENTRY(Win_flush, 2, OnWindow<1>, on_target<&rma::Window::flush>)
+FARSIDE_ENTRY(Win_flush, 2, OnWindow<1>, on_target<&rma::Window::flush>, shortcut::flush<rma::Until::remote>)
 FARSIDE_ENTRY(Win_flush_all, 1, OnWindow<0>, on_window<&rma::Window::flush_all>)
-FARSIDE_ENTRY(Win_flush_local, 2, OnWindow<1>, on_target<&rma::Window::flush_local>)
+FARSIDE_ENTRY(Win_flush_local, 2, OnWindow<1>, on_target<&rma::Window::flush_local>, shortcut::flush<rma::Until::local>)
 FARSIDE_ENTRY(Win_flush_local_all, 1, OnWindow<0>, on_window<&rma::Window::flush_local_all>)
 FARSIDE_ENTRY(Win_sync, 1, OnWindow<0>, on_window<&rma::Window::sync>)
 

@@ -1,6 +1,7 @@
 // Point-to-point. The host matches and carries every message; Farside may pack it, and polls while it waits.
 #include "mpi/payload.hpp"
 #include "mpi/polling.hpp"
+#include "mpi/promotion.hpp"
 #include "mpi/requests.hpp"
 
 namespace farside::mpi {
@@ -115,6 +116,7 @@ Outcome post_staged(Payload payload, Role role, MPI_Request* request, auto post)
 
 template <SymbolName name, class Count, Role role, class Buffer>
 Outcome post(Buffer* buffer, Count count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request* request) {
+  lend_to_host(buffer, count, type);
   if (!Payload::may_be_staged(type) || peer == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
   return post_staged({buffer, count, type}, role, request, [=](const Payload& payload, MPI_Request* inner) {
     return call_host<name, Count>(payload, peer, tag, comm, inner);
@@ -123,6 +125,7 @@ Outcome post(Buffer* buffer, Count count, MPI_Datatype type, int peer, int tag, 
 
 template <SymbolName name, class Count>
 Outcome post_matched(void* buffer, Count count, MPI_Datatype type, MPI_Message* message, MPI_Request* request) {
+  lend_to_host(buffer, count, type);
   if (!Payload::may_be_staged(type) || !host_has<name>()) return forward(plain_message);
   return post_staged({buffer, count, type}, Role::receive, request, [=](const Payload& payload, MPI_Request* inner) {
     return call_host<name, Count>(payload, message, inner);

@@ -17,6 +17,7 @@ template <class Test>
 int poll_until(Test test) {
   int code = MPI_SUCCESS;
   int done = 0;
+  const fabric::Promoter::Hold hold(job()->fabric().promoter());
   job()->fabric().wait_until([&] {
     if (done == 0 && code == MPI_SUCCESS) code = test(&done);
     return done != 0 || code != MPI_SUCCESS;

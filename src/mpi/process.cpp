@@ -11,6 +11,7 @@
 #include "mpi/datatypes.hpp"
 #include "mpi/gpu.hpp"
 #include "mpi/memory.hpp"
+#include "mpi/promotion.hpp"
 #include "mpi/request_pool.hpp"
 #include "mpi/windows.hpp"
 #include "mpi/world.hpp"
@@ -135,20 +136,24 @@ void start() {
   track_predefined_communicators();
 }
 
-Outcome start_after(int code) {
-  if (code != MPI_SUCCESS || the_world != nullptr) return code;
+Outcome start_with(auto start_host) {
+  const bool single_threaded = fabric::list_threads().size() == 1;
+  if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;
   try {
     start();
+    if (single_threaded && job() != nullptr) enable_promotion();
   } catch (const std::exception& error) {
     die(compose("cannot start: {}", {error.what()}));
   }
   return MPI_SUCCESS;
 }
 
-Outcome init(int* argc, char*** argv) { return start_after(HOST(Init)(argc, argv)); }
+Outcome init(int* argc, char*** argv) {
+  return start_with([=] { return HOST(Init)(argc, argv); });
+}
 
 Outcome init_thread(int* argc, char*** argv, int required, int* provided) {
-  return start_after(HOST(Init_thread)(argc, argv, required, provided));
+  return start_with([=] { return HOST(Init_thread)(argc, argv, required, provided); });
 }
 
 Outcome finalize() { return forward("the host owns the job"); }

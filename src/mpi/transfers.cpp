@@ -1,6 +1,7 @@
 // Put, get and the accumulate calls, with their request-based and large-count forms.
 #include "mpi/datatypes.hpp"
 #include "mpi/requests.hpp"
+#include "mpi/shortcuts.hpp"
 #include "mpi/windows.hpp"
 
 namespace farside::mpi {
@@ -204,9 +205,7 @@ Outcome compare_and_swap(const void* desired, const void* expected, void* result
   Window* window = find_window(handle);
   if (window == nullptr) return forward_hosts_window();
   const Target target(rank, displacement, 1, type);
-  const Datatype& element = target.type();
-  if (!element.predefined || element.element > Element::int128 ||
-      !(element.allows(Op::band) || element.allows(Op::land))) {
+  if (!can_be_swapped(target.type())) {
     fail(Fault::type, "the datatype must be a predefined integer, logical or byte type");
   }
   const auto bytes = [&](const void* buffer) { return target.combined(buffer, 1, type).base; };
@@ -216,17 +215,19 @@ Outcome compare_and_swap(const void* desired, const void* expected, void* result
 
 }  // namespace
 
-#define FARSIDE_TRANSFER(name, requesting_name, arity, requesting_arity, function)                   \
-  FARSIDE_ENTRY(name, arity, OnWindow<(arity)-1>, function<int>)                                     \
-  FARSIDE_ENTRY(name##_c, arity, OnWindow<(arity)-1>, function<MPI_Count>)                           \
-  FARSIDE_ENTRY(requesting_name, requesting_arity, OnWindow<(arity)-1>, function<int, MPI_Request*>) \
-  FARSIDE_ENTRY(requesting_name##_c, requesting_arity, OnWindow<(arity)-1>, function<MPI_Count, MPI_Request*>)
+#define FARSIDE_TRANSFER(name, requesting_name, arity, requesting_arity, function)                             \
+  FARSIDE_ENTRY(name, arity, OnWindow<(arity)-1>, function<int>, shortcut::function<>)                         \
+  FARSIDE_ENTRY(name##_c, arity, OnWindow<(arity)-1>, function<MPI_Count>, shortcut::function<>)               \
+  FARSIDE_ENTRY(requesting_name, requesting_arity, OnWindow<(arity)-1>, function<int, MPI_Request*>,           \
+                shortcut::function<MPI_Request*>)                                                              \
+  FARSIDE_ENTRY(requesting_name##_c, requesting_arity, OnWindow<(arity)-1>, function<MPI_Count, MPI_Request*>, \
+                shortcut::function<MPI_Request*>)
 
 FARSIDE_TRANSFER(Put, Rput, 8, 9, put)
 FARSIDE_TRANSFER(Get, Rget, 8, 9, get)
 FARSIDE_TRANSFER(Accumulate, Raccumulate, 9, 10, accumulate)
 FARSIDE_TRANSFER(Get_accumulate, Rget_accumulate, 12, 13, get_accumulate)
-FARSIDE_ENTRY(Fetch_and_op, 7, OnWindow<6>, fetch_and_op)
-FARSIDE_ENTRY(Compare_and_swap, 7, OnWindow<6>, compare_and_swap)
+FARSIDE_ENTRY(Fetch_and_op, 7, OnWindow<6>, fetch_and_op, shortcut::fetch_and_op)
+FARSIDE_ENTRY(Compare_and_swap, 7, OnWindow<6>, compare_and_swap, shortcut::compare_and_swap)
 
 }  // namespace farside::mpi

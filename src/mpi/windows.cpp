@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "mpi/communicators.hpp"
+#include "mpi/promotion.hpp"
 #include "mpi/world.hpp"
 #include "runtime/job.hpp"
 
@@ -46,11 +47,12 @@ void refuse(MPI_Comm comm, rma::Request request) noexcept {
 /// `base_result` is for the flavours that allocate.
 Outcome make_window(rma::Request request, MPI_Info info, MPI_Comm comm, void* base_result, MPI_Win* result) {
   const runtime::Communicator* communicator = find_communicator(comm);
-  if (communicator == nullptr) return forward_unknown_communicator();
+  if (communicator == nullptr) return lending_everything(forward_unknown_communicator());
   const Group& group = *communicator->group();
   const bool shared = request.flavour == Flavour::shared;
   if (shared && group.spans_machines()) return forward("its ranks share no memory");
-  if (!shared && !job()->fabric().joins(group)) return forward("Farside has no link between the window's hosts");
+  if (!shared && !job()->fabric().joins(group))
+    return lending_everything(forward("Farside has no link between the window's hosts"));
 
   const bool allocates = shared || request.flavour == Flavour::allocate;
   WindowHints hints;

@@ -10,8 +10,6 @@ namespace {
 
 using packet::Kind;
 
-/// The most that is updated under one hold of the stripes, or staged for one system call.
-constexpr Bytes slice = Bytes{64} << 10;
 constexpr Bytes largest_unstaged_copy = Bytes{1} << 30;
 
 /// The kernel pins each run by itself, which takes as long as waking the target does for this many.
@@ -58,9 +56,10 @@ class RemoteRuns {
 
 bool copy_unstaged(const Target& target, const Operation& operation, const RemoteRuns& runs, Bytes offset) noexcept {
   const auto size = static_cast<std::size_t>(runs.size());
+  const fabric::Visit visit = target.neighbour->visit();
   return operation.kind == Kind::put
-             ? target.neighbour->write({operation.origin.first_byte() + offset, size}, runs.get())
-             : target.neighbour->read({operation.result.first_byte() + offset, size}, runs.get());
+             ? target.neighbour->write(visit, {operation.origin.first_byte() + offset, size}, runs.get())
+             : target.neighbour->read(visit, {operation.result.first_byte() + offset, size}, runs.get());
 }
 
 /// Reads the piece, runs its handler on the copy, and writes that back. `staging` has room for four such pieces.
@@ -70,28 +69,23 @@ bool copy_staged(const Target& target, const Operation& operation, const RemoteR
   const auto fetched = bytes_at(staging + size, size);
   const auto payload = bytes_at(staging + 2 * size, operation.payload_size(offset, size));
   if (!payload.empty()) layout::pack(operation.origin, offset, payload);
-  if (operation.kind == Kind::put) return target.neighbour->write(payload, runs.get());
+  const fabric::Visit visit = target.neighbour->visit();
+  if (operation.kind == Kind::put) return target.neighbour->write(visit, payload, runs.get());
   if (operation.kind == Kind::get) {
-    if (!target.neighbour->read(fetched, runs.get())) return false;
+    if (!target.neighbour->read(visit, fetched, runs.get())) return false;
   } else {
     const auto guard = exclude_others(target, operation.target, operation.start, offset, size);
-    if (!target.neighbour->read(copy, runs.get())) return false;
+    if (!target.neighbour->read(visit, copy, runs.get())) return false;
     packet::apply({operation.header(size), {}, payload}, {copy.data(), layout::byte_array(size)}, fetched.data());
     const auto changed = copy.first(std::min(copy.size(), payload.size()));
-    if (!changed.empty() && !target.neighbour->write(changed, runs.get())) return false;
+    if (!changed.empty() && !target.neighbour->write(visit, changed, runs.get())) return false;
   }
   if (packet::is_fetch(operation.kind)) layout::unpack(fetched, operation.result, offset);
   return true;
 }
 
-}  // namespace
-
-void access_mapped(const Target& target, const Operation& operation, std::byte* there, Bytes offset,
-                   Bytes size) noexcept {
-  const layout::Destination array{there, operation.target};
-  if (operation.kind == Kind::put) return layout::copy(operation.origin, array, offset, size);
-  if (operation.kind == Kind::get) return layout::copy(array, operation.result, offset, size);
-
+void update_slice(const Target& target, const Operation& operation, const layout::Destination& array, Bytes offset,
+                  Bytes size) noexcept {
   const auto guard = exclude_others(target, operation.target, operation.start, offset, size);
   if (operation.kind == Kind::get_accumulate) layout::copy(array, operation.result, offset, size);
   if (const Bytes combined = operation.payload_size(offset, size); combined > 0) {
@@ -99,26 +93,30 @@ void access_mapped(const Target& target, const Operation& operation, std::byte* 
   }
 }
 
-void access_mapped(const Target& target, const Operation& operation, std::byte* there) noexcept {
-  if (!packet::is_atomic(operation.kind)) return access_mapped(target, operation, there, 0, operation.size);
+}  // namespace
+
+void access_mapped(const Target& target, const Operation& operation, std::byte* there, Bytes first,
+                   Bytes end) noexcept {
+  const layout::Destination array{there, operation.target};
+  if (operation.kind == Kind::put) return layout::copy(operation.origin, array, first, end - first);
+  if (operation.kind == Kind::get) return layout::copy(array, operation.result, first, end - first);
   if (packet::is_fetch(operation.kind) && operation.size <= packet::largest_swap) {
     return fetch_and_update_one(target, operation, there);
   }
-  for (Bytes offset = 0, size = 0; offset < operation.size; offset += size) {
-    size = operation.piece_size(offset, slice);
-    access_mapped(target, operation, there, offset, size);
+  for (Bytes offset = first, size = 0; offset < end; offset += size) {
+    size = std::min(operation.piece_size(offset, longest_exclusion), end - offset);
+    update_slice(target, operation, array, offset, size);
   }
 }
 
-Bytes access_by_single_copy(const Target& target, const Operation& operation) {
+Bytes access_by_single_copy(const Target& target, const Operation& operation, Bytes offset) {
   const bool staged = packet::is_atomic(operation.kind) ||
                       !(operation.kind == Kind::put ? operation.origin.array : operation.result.array).dense();
   std::unique_ptr<std::byte[]> staging;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it
-  if (staged) staging.reset(new std::byte[static_cast<std::size_t>(4 * std::min(operation.size, slice))]);
+  if (staged) staging.reset(new std::byte[static_cast<std::size_t>(4 * std::min(operation.size, longest_exclusion))]);
 
-  Bytes offset = 0;
   while (offset < operation.size) {
-    const Bytes wanted = operation.piece_size(offset, staged ? slice : largest_unstaged_copy);
+    const Bytes wanted = operation.piece_size(offset, staged ? longest_exclusion : largest_unstaged_copy);
     const RemoteRuns runs(target, operation, offset, wanted);
     if (runs.size() < std::min(wanted, shortest_worthwhile_run * Bytes{runs_per_call})) break;
     if (staged ? !copy_staged(target, operation, runs, offset, wanted, staging.get())

@@ -61,6 +61,29 @@ Memory::Memory(fabric::Fabric& fabric, std::shared_ptr<const Group> group, Flavo
       near_(new Target[group_->near_ranks().size()]),
       flavour_(flavour) {}
 
+Memory::~Memory() {
+  if (flavour_ == Flavour::create) forget(self().address, self().address + self().size);
+  if (regions_) {
+    for (const Region& region : regions_->entries()) forget(region.first, region.end);
+  }
+  if (forbids_promotion_) fabric_.promoter().allow();
+}
+
+/// Memory is also demoted when it enters a window: it may have been freed and mapped anew since it was promoted.
+void Memory::forget(Bytes first, Bytes end) noexcept {
+  fabric_.promoter().forget({static_cast<std::uintptr_t>(first), static_cast<std::uintptr_t>(end)});
+}
+
+void Memory::attach(void* base, Bytes size) {
+  const Region region = own_regions().attach(base, size);
+  forget(region.first, region.end);
+}
+
+void Memory::detach(const void* base) {
+  const Region region = own_regions().detach(base);
+  forget(region.first, region.end);
+}
+
 void Memory::open(Exchange& exchange, const Request& request) {
   const int members = group_->size();
   Offer mine{};
@@ -96,6 +119,9 @@ Memory::Offer Memory::make_offer(const Request& request) {
   } else if (flavour_ == Flavour::create) {
     offer.address = reinterpret_cast<Bytes>(request.base);
     offer.data = heap.view().offset_of(request.base, size).value_or(0);
+    forget(offer.address, offer.address + request.size);
+    forbids_promotion_ = group_->spans_hosts() && fabric_.rdma() != nullptr;
+    if (forbids_promotion_) fabric_.promoter().forbid("a network card may pin a window's pages");
   } else if (!offer.joined && size > 0) {
     data_ = fabric::Block(heap, size);
     offer.address = reinterpret_cast<Bytes>(data_.data());

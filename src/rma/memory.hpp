@@ -34,6 +34,10 @@ struct Part {
 class Memory {
  public:
   Memory(fabric::Fabric& fabric, std::shared_ptr<const Group> group, Flavour flavour);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
   /// Collective, and an Error is thrown on every member or on none. No member returns before all can be accessed.
   void open(Exchange& exchange, const Request& request);
 
@@ -64,7 +68,8 @@ class Memory {
   }
 
   /// For a dynamic window.
-  OwnRegions& own_regions();
+  void attach(void* base, Bytes size);
+  void detach(const void* base);
   static RegionView regions_of(const Target& near) { return {near.control->regions, near.neighbour->heap()}; }
 
  private:
@@ -74,6 +79,8 @@ class Memory {
     Bytes unit;
   };
 
+  OwnRegions& own_regions();
+  void forget(Bytes first, Bytes end) noexcept;
   Offer make_offer(const Request& request);
   void join_parts(Exchange& exchange, std::span<Offer> offers);
   void accept(std::span<const Offer> offers);
@@ -90,6 +97,7 @@ class Memory {
   fabric::Block data_;
   fabric::Block control_;
   std::optional<OwnRegions> regions_;
+  bool forbids_promotion_ = false;
 };
 
 }  // namespace farside::rma

@@ -18,6 +18,13 @@ struct Where {
   layout::Array array;
 };
 
+/// The same, for contiguous bytes.
+struct Spot {
+  int rank;
+  std::int64_t displacement;
+  Bytes size;
+};
+
 /// An operation that exists for the element. `replace` and `no_op` exist for all.
 struct Reduction {
   layout::Op op;

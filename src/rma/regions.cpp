@@ -19,7 +19,7 @@ std::span<Region> OwnRegions::entries() const noexcept {
   return {reinterpret_cast<Region*>(storage_.data()), table_.count};
 }
 
-void OwnRegions::attach(void* base, Bytes size) {
+Region OwnRegions::attach(void* base, Bytes size) {
   Region region{reinterpret_cast<Bytes>(base), 0, 0};
   if (size < 0 || __builtin_add_overflow(region.first, size, &region.end)) {
     fail(Fault::size, "{} is not a size that can be attached", size);
@@ -47,16 +47,19 @@ void OwnRegions::attach(void* base, Bytes size) {
   std::copy_backward(place, last, last + 1);
   *place = region;
   ++table_.count;
+  return region;
 }
 
-void OwnRegions::detach(const void* base) {
+Region OwnRegions::detach(const void* base) {
   const auto address = reinterpret_cast<Bytes>(base);
   const std::scoped_lock lock(table_.lock);
   const std::span<Region> all = entries();
   const auto place = std::lower_bound(all.begin(), all.end(), Region{address, address, 0}, precedes);
   if (place == all.end() || place->first != address) fail(Fault::base, "no memory is attached at {}", base);
+  const Region region = *place;
   std::copy(place + 1, all.end(), place);
   --table_.count;
+  return region;
 }
 
 std::optional<Region> RegionView::find(packet::Reach reach) const {

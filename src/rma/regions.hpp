@@ -20,12 +20,12 @@ class OwnRegions {
  public:
   OwnRegions(RegionTable& table, fabric::Heap& heap) : table_(table), heap_(heap) {}
 
-  void attach(void* base, layout::Bytes size);
-  void detach(const void* base);
-
- private:
+  Region attach(void* base, layout::Bytes size);
+  Region detach(const void* base);
+  /// Valid until the next change.
   [[nodiscard]] std::span<Region> entries() const noexcept;
 
+ private:
   RegionTable& table_;
   fabric::Heap& heap_;
   fabric::Block storage_;

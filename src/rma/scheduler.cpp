@@ -27,7 +27,7 @@ fabric::Task::State Scheduler::advance() noexcept {
   Copy& copy = copies_.front();
   const Operation& operation = copy.operation.get();
   const Bytes size = operation.piece_size(copy.done, slice);
-  access_mapped(copy.target, operation, copy.there, copy.done, size);
+  access_mapped(copy.target, operation, copy.there, copy.done, copy.done + size);
   copy.done += size;
   if (copy.done == operation.size) {
     --copy.target.deferred;

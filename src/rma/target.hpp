@@ -55,6 +55,11 @@ struct Target {
   std::uint32_t posts_expected = 0;
   Tally posts_by_packet{0};
 
+  // Promotion of a neighbour's private memory.
+  std::atomic<fabric::Serial> promotion{0};  ///< the last one used, which lies inside this window
+  std::atomic<Bytes> toll{0};                ///< nanoseconds lost to slower routes since the last wish
+  std::atomic<int> wishes{0};
+
   // Guarded by the fabric's lock.
   std::unique_ptr<Flight> flight;
   int deferred = 0;  ///< copies that the epoch scheduler has put off

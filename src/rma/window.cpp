@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "rma/promoted_access.hpp"
 
 namespace farside::rma {
 namespace {
@@ -113,35 +114,43 @@ void Window::compare_and_swap(const std::byte* desired, const std::byte* expecte
   fabric_.tick();
 }
 
-void Window::issue(Operation operation, const Where& where) {
+void Window::issue(Operation&& operation, const Where& where) {
   Target& to = target(where.rank);
   check_sizes(operation);
-  admit_operations(to);
+  if (!is_open(to)) admit_operations(to);
   if (operation.size == 0) return;
 
-  const std::optional<std::byte*> there = locate(to, where, operation);
-  // In a dynamic window, the same bytes may also have been addressed by packets.
-  if (!there || (!to.mapped && !traffic_.has_drained(to))) return reach_unmapped(to, operation);
+  const Location location = locate(to, where, operation);
+  // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
+  if (!to.mapped && (to.neighbour == nullptr || !traffic_.has_drained(to))) return traffic_.send(to, operation, 0);
+  if (!location.mapped) return reach_private(to, operation, location.memory);
   if (operation.size >= smallest_deferred_ && !is_atomic(operation.kind) && operation.completion == nullptr) {
-    return traffic_.defer(to, operation, *there);
+    return traffic_.defer(to, operation, location.there);
   }
-  access_mapped(to, operation, *there);
+  access_mapped(to, operation, location.there, 0, operation.size);
 }
 
-void Window::reach_unmapped(Target& target, const Operation& operation) {
-  Bytes done = 0;
-  if (fabric::Neighbour* owner = target.neighbour; owner != nullptr && !owner->polling()) {
-    const bool is_active = sweep() == Sweep::fence || target.started;
-    const bool can_wait = is_active && !is_fetch(operation.kind) && operation.size <= largest_left_for_target;
-    if (!can_wait && owner->single_copy() && traffic_.has_drained(target)) {
-      owner->mailbox().missed.store(true, std::memory_order_relaxed);
-      done = access_by_single_copy(target, operation);
+void Window::reach_private(Target& near, Operation& operation, packet::Reach memory) {
+  const Stretch done = access_promoted(near, operation, memory);
+  const Bytes size = std::exchange(operation.size, done.first);
+  reach_unpromoted(near, operation, 0);
+  operation.size = size;
+  reach_unpromoted(near, operation, done.end);
+}
+
+void Window::reach_unpromoted(Target& near, const Operation& operation, Bytes offset) {
+  if (offset == operation.size) return;
+  if (fabric::Neighbour& owner = *near.neighbour; !owner.polling() && owner.single_copy()) {
+    const bool is_active = sweep() == Sweep::fence || near.started;
+    if (!is_active || is_fetch(operation.kind) || operation.size - offset > largest_left_for_target) {
+      owner.mailbox().missed.store(true, std::memory_order_relaxed);
+      offset = access_by_single_copy(near, operation, offset);
     }
   }
-  if (done < operation.size) traffic_.send(target, operation, done);
+  if (offset < operation.size) traffic_.send(near, operation, offset);
 }
 
-std::optional<std::byte*> Window::locate(const Target& target, const Where& where, Operation& operation) const {
+Window::Location Window::locate(const Target& target, const Where& where, Operation& operation) const {
   const bool overflows = __builtin_mul_overflow(where.displacement, target.unit, &operation.start);
   const std::optional<packet::Reach> reach = overflows ? std::nullopt : packet::reach_of(where.array, operation.start);
   if (!reach) fail(Fault::range, "the displacement {} is past the end of any window", where.displacement);
@@ -152,22 +161,23 @@ std::optional<std::byte*> Window::locate(const Target& target, const Where& wher
     fail(Fault::range, "bytes {} to {} (displacement {}, unit {}) are outside the {} bytes of rank {}'s window",
          reach->first, reach->end - 1, where.displacement, target.unit, target.size, target.rank);
   }
-  return target.mapped ? std::optional(target.base + operation.start) : std::nullopt;
+  if (!target.mapped) return {.memory = {0, target.size}};
+  return {.mapped = true, .there = target.base + operation.start};
 }
 
-std::optional<std::byte*> Window::locate_attached(const Target& target, packet::Reach reach,
-                                                  const Operation& operation) const {
-  if (target.neighbour == nullptr) return std::nullopt;  // only the target knows its regions, and checks
+Window::Location Window::locate_attached(const Target& target, packet::Reach reach, const Operation& operation) const {
+  if (target.neighbour == nullptr) return {};  // only the target knows its regions, and checks
   const RegionView regions = Memory::regions_of(target);
   const std::optional<Region> region = regions.find(reach);
   if (!region && !regions.covers(operation.target, operation.start, 0, operation.target.size())) {
     fail(Fault::range, "the addresses {:#x} to {:#x} are not all attached to rank {}'s window", reach.first,
          reach.end - 1, target.rank);
   }
-  if (target.rank == group().self()) return reinterpret_cast<std::byte*>(operation.start);
-  if (!region || region->offset == 0) return std::nullopt;
+  if (target.rank == group().self()) return {.mapped = true, .there = reinterpret_cast<std::byte*>(operation.start)};
+  if (!region) return {};
+  if (region->offset == 0) return {.memory = {region->first, region->end}};
   const auto first = reinterpret_cast<Bytes>(target.neighbour->heap().at(region->offset));
-  return reinterpret_cast<std::byte*>(first + (operation.start - region->first));
+  return {.mapped = true, .there = reinterpret_cast<std::byte*>(first + (operation.start - region->first))};
 }
 
 }  // namespace farside::rma

@@ -41,8 +41,8 @@ class Window {
   /// Whether some member reaches another by messages, so that it pays to poll. All members get the same answer.
   [[nodiscard]] bool needs_polling() const noexcept { return memory_.needs_messages(); }
 
-  void attach(void* base, Bytes size) { memory_.own_regions().attach(base, size); }
-  void detach(const void* base) { memory_.own_regions().detach(base); }
+  void attach(void* base, Bytes size) { memory_.attach(base, size); }
+  void detach(const void* base) { memory_.detach(base); }
 
   /// As many bytes move as the side that is read has; the other must have at least as many. In get_accumulate,
   /// the whole target is fetched, and as much of it combined as the origin has.
@@ -54,6 +54,20 @@ class Window {
                       const Where& where, Completion* completion = nullptr);
   /// On one dense element of at most 16 bytes.
   void compare_and_swap(const std::byte* desired, const std::byte* expected, std::byte* result, const Where& where);
+
+  /// Shortcuts for contiguous bytes, at least one, that this process can load and store. Each is complete when it
+  /// returns true. Otherwise it has done nothing, and the general call above finds the route or the fault.
+  bool try_put(const std::byte* origin, Spot spot) noexcept;
+  bool try_get(std::byte* origin, Spot spot) noexcept;
+  /// The result may be null.
+  bool try_update(Reduction reduction, const std::byte* operand, std::byte* result, Spot spot) noexcept;
+  bool try_swap(const std::byte* desired, const std::byte* expected, std::byte* result, Spot spot) noexcept;
+  bool try_flush(int rank, Until until) noexcept;
+  /// Whether the rank is on this host and locked, and a flush has nothing to wait for.
+  [[nodiscard]] bool is_quiet(int rank) const noexcept {
+    const Target* near = memory_.near(rank);
+    return is_locked_nearby(near) && !near->busy.load(std::memory_order_acquire);
+  }
 
   void fence(Promises promises);
 
@@ -89,13 +103,22 @@ class Window {
   };
 
   // Operations.
-  [[nodiscard]] std::byte* find_directly(const Where& where) const noexcept;
-  void issue(Operation operation, const Where& where);
-  void reach_unmapped(Target& target, const Operation& operation);
-  /// Checks the bounds and sets the operation's start. Returns the target array's base here, if it is mapped.
-  std::optional<std::byte*> locate(const Target& target, const Where& where, Operation& operation) const;
-  [[nodiscard]] std::optional<std::byte*> locate_attached(const Target& target, packet::Reach reach,
-                                                          const Operation& operation) const;
+  struct Location {
+    bool mapped = false;
+    std::byte* there = nullptr;  ///< the target array's base in this process, if mapped
+    packet::Reach memory{};      ///< otherwise the neighbour's window or region that holds it, if one does
+  };
+
+  template <class Access>
+  bool reach_directly(int rank, std::int64_t displacement, packet::Reach reach, Access access) noexcept;
+  template <class Access>
+  static bool reach_promoted(const Target& near, Bytes start, packet::Reach reach, Access access) noexcept;
+  void issue(Operation&& operation, const Where& where);
+  void reach_private(Target& near, Operation& operation, packet::Reach memory);
+  void reach_unpromoted(Target& near, const Operation& operation, Bytes offset);
+  /// Checks the bounds, and sets the operation's start.
+  Location locate(const Target& target, const Where& where, Operation& operation) const;
+  [[nodiscard]] Location locate_attached(const Target& target, packet::Reach reach, const Operation& operation) const;
 
   // Epochs.
   void check_rank(int rank) const;
@@ -110,9 +133,9 @@ class Window {
   [[nodiscard]] bool is_locked_nearby(const Target* near) const noexcept {
     return near != nullptr && (is_all_locked() || near->locked.load(std::memory_order_relaxed));
   }
-  [[nodiscard]] bool is_quiet_nearby(int rank) const noexcept {
-    const Target* near = memory_.near(rank);
-    return is_locked_nearby(near) && !near->busy.load(std::memory_order_acquire);
+  /// Whether operations may go ahead with no more to do.
+  [[nodiscard]] bool is_open(const Target& target) const noexcept {
+    return (sweep() != Sweep::none && target.control != nullptr) || target.open.load(std::memory_order_acquire);
   }
   void admit_operations(Target& target);
   void await_post(Target& target);
@@ -142,62 +165,6 @@ class Window {
   std::uint32_t barriers_ = 0;
 };
 
-/// The base of the target array in this process, if the access is allowed and is just a copy. Otherwise null, and
-/// issue() finds the route or the fault.
-inline std::byte* Window::find_directly(const Where& where) const noexcept {
-  const Target* near = memory_.near(where.rank);
-  Bytes start = 0;
-  if (near == nullptr || !near->mapped || (sweep() == Sweep::none && !near->open.load(std::memory_order_acquire)) ||
-      __builtin_mul_overflow(where.displacement, near->unit, &start) || start < 0 || where.array.lowest() < -start ||
-      where.array.end() > near->size - start) [[unlikely]] {
-    return nullptr;
-  }
-  return near->base + start;
-}
-
-inline void Window::put(const layout::Source& origin, const Where& where, Completion* completion) {
-  const Bytes size = origin.array.size();
-  std::byte* there = find_directly(where);
-  if (there != nullptr && size <= where.array.size() && size < smallest_deferred_) [[likely]] {
-    return layout::copy(origin, {there, where.array}, 0, size);
-  }
-  issue({.kind = packet::Kind::put, .origin = origin, .target = where.array, .size = size, .completion = completion},
-        where);
-}
-
-inline void Window::get(const layout::Destination& origin, const Where& where, Completion* completion) {
-  const Bytes size = where.array.size();
-  const std::byte* there = find_directly(where);
-  if (there != nullptr && size <= origin.array.size() && size < smallest_deferred_) [[likely]] {
-    return layout::copy({there, where.array}, origin, 0, size);
-  }
-  issue({.kind = packet::Kind::get, .result = origin, .target = where.array, .size = size, .completion = completion},
-        where);
-}
-
-inline void Window::flush(int rank) {
-  if (!is_quiet_nearby(rank)) complete_locked(rank, Until::remote);
-  sync();
-}
-
-inline void Window::flush_all() {
-  if (!is_all_locked() || !traffic_.idle()) complete_all_locked(Until::remote);
-  sync();
-}
-
-inline void Window::flush_local(int rank) {
-  if (!is_quiet_nearby(rank)) complete_locked(rank, Until::local);
-  fabric_.tick();
-}
-
-inline void Window::flush_local_all() {
-  if (!is_all_locked() || !traffic_.idle()) complete_all_locked(Until::local);
-  fabric_.tick();
-}
-
-inline void Window::sync() {
-  full_fence();
-  fabric_.tick();
-}
-
 }  // namespace farside::rma
+
+#include "rma/window_inline.hpp"

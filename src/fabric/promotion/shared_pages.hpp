@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+
+#include "base/descriptor.hpp"
+#include "fabric/promotion/survey.hpp"
+
+namespace farside::fabric {
+
+/// Private anonymous pages that have been replaced, in place, by those of a file. Their emptied mapping is parked
+/// elsewhere and later moved back, so that it keeps its flags and memory policy, and merges with its neighbours again.
+///
+/// Nothing else may touch the pages during share() and restore(), and those allocate nothing: the pages might hold
+/// the allocator's own state, if the program freed them too early.
+class SharedPages {
+ public:
+  /// Throws an Error if the file or the parking space can't be had.
+  explicit SharedPages(Addresses pages);
+  SharedPages(const SharedPages&) = delete;
+  SharedPages& operator=(const SharedPages&) = delete;
+  ~SharedPages();
+
+  /// Replaces as many of the pages as the kernel allows; pages() then tells which.
+  void share() noexcept;
+  /// Puts private pages wherever `areas` still show the file: the program may have unmapped or moved some.
+  void restore(std::span<const Area> areas) noexcept;
+
+  [[nodiscard]] Addresses pages() const noexcept { return pages_; }
+  [[nodiscard]] int file() const noexcept { return file_.number(); }
+
+ private:
+  /// Address space, which pieces can leave and enter.
+  class Space {
+   public:
+    Space(std::size_t size, int protection, int flags, int file);
+    Space(const Space&) = delete;
+    Space& operator=(const Space&) = delete;
+    ~Space();
+    [[nodiscard]] std::byte* at(std::size_t offset) const noexcept { return start_ + offset; }
+
+   private:
+    std::byte* start_;
+    std::size_t size_;
+  };
+
+  bool share_slice(std::size_t offset, std::size_t size) noexcept;
+  void restore_slice(std::byte* place, std::size_t offset, std::size_t size, int protection) noexcept;
+
+  Addresses pages_;
+  Descriptor file_;
+  Space alias_;
+  Space parked_;
+};
+
+}  // namespace farside::fabric

@@ -1,0 +1,74 @@
+// Calls of libc's that treat shared pages differently from private ones, or that end the program's being one thread.
+// Each makes promoted memory private again, and then does what it always does.
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <threads.h>
+
+#include <cstdarg>
+
+#include "mpi/entry.hpp"
+#include "mpi/process.hpp"
+#include "runtime/job.hpp"
+
+namespace farside::mpi {
+namespace {
+
+template <SymbolName name, class Function>
+Function* next_definition() noexcept {
+  static constinit std::atomic<Function*> known{nullptr};
+  Function* function = known.load(std::memory_order_relaxed);
+  if (function == nullptr) {
+    function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name.text.data()));
+    known.store(function, std::memory_order_relaxed);
+  }
+  return function;
+}
+
+void demote(const void* start, std::size_t size) noexcept {
+  if (job() != nullptr) job()->fabric().promoter().demote(fabric::Addresses::of(start, size));
+}
+
+void demote_all() noexcept { demote(nullptr, SIZE_MAX); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
+FARSIDE_EXPORT int madvise(void* start, std::size_t size, int advice) noexcept {
+  demote(start, size);
+  return next_definition<"madvise", int(void*, std::size_t, int)>()(start, size, advice);
+}
+
+FARSIDE_EXPORT int munmap(void* start, std::size_t size) noexcept {
+  demote(start, size);
+  return next_definition<"munmap", int(void*, std::size_t)>()(start, size);
+}
+
+FARSIDE_EXPORT void* mremap(void* start, std::size_t size, std::size_t new_size, int flags, ...) noexcept {
+  void* new_start = nullptr;
+  if ((flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0) {
+    va_list rest;
+    va_start(rest, flags);
+    new_start = va_arg(rest, void*);
+    va_end(rest);
+    demote(new_start, new_size);
+  }
+  demote(start, size);
+  using Mremap = void*(void*, std::size_t, std::size_t, int, ...);
+  return next_definition<"mremap", Mremap>()(start, size, new_size, flags, new_start);
+}
+
+FARSIDE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*body)(void*),
+                                  void* argument) noexcept {
+  demote_all();
+  using Create = int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+  return next_definition<"pthread_create", Create>()(thread, attributes, body, argument);
+}
+
+FARSIDE_EXPORT int thrd_create(thrd_t* thread, thrd_start_t body, void* argument) {
+  demote_all();
+  return next_definition<"thrd_create", int(thrd_t*, thrd_start_t, void*)>()(thread, body, argument);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+}  // namespace farside::mpi
