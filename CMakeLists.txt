@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(Farside VERSION 0.1.0 LANGUAGES C CXX)
 
-option(FARSIDE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(FARSIDE_TESTS "Build the tests and benchmarks" OFF)
+option(FARSIDE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(FARSIDE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -13,6 +14,11 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 
 include(cmake/hosts.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
+
+if(FARSIDE_EXAMPLES OR FARSIDE_TESTS)
+  add_subdirectory(examples)
+endif()
 
 if(FARSIDE_TESTS)
   enable_testing()

@@ -12,6 +12,9 @@ function(farside_add_suites)
   endforeach()
 endfunction()
 
+# The tests that need no MPI, and so can run under the sanitizers. They carry the label "core".
+add_custom_target(core_tests)
+
 # Makes one GoogleTest program from the current folder's *_test.cpp, for a room that needs no MPI.
 function(farside_core_test room)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
@@ -21,7 +24,8 @@ function(farside_core_test room)
   target_compile_definitions(${room}_test PRIVATE UCX_PLUG_IN="$<TARGET_FILE:farside-ucx>")
   target_compile_options(${room}_test PRIVATE -O1)
   add_test(NAME ${room} COMMAND ${room}_test)
-  set_tests_properties(${room} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${room} PROPERTIES TIMEOUT 300 LABELS core)
+  add_dependencies(core_tests ${room}_test)
 endfunction()
 
 farside_add_suites()

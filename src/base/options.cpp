@@ -9,10 +9,10 @@
 namespace farside {
 namespace {
 
-int count_from(const char* variable) {
+int count_from(const char* variable, int otherwise = 0) {
   const char* value = std::getenv(variable);
   const std::string_view text = value == nullptr ? "" : value;
-  if (text.empty()) return 0;
+  if (text.empty()) return otherwise;
   int count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   if (error != std::errc() || end != text.end() || count < 0) {
@@ -26,6 +26,7 @@ int count_from(const char* variable) {
 Options Options::from_environment() {
   Options options;
   options.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS");
+  options.start_timeout_seconds = count_from("FARSIDE_START_TIMEOUT", options.start_timeout_seconds);
   options.shuffle_seed = count_from("FARSIDE_SHUFFLE");
   if (const char* name = std::getenv("FARSIDE_NETWORK"); name != nullptr && *name != '\0') options.network = name;
   if (std::getenv("FARSIDE_RDMA") != nullptr) options.rdma = count_from("FARSIDE_RDMA") > 0;

@@ -13,6 +13,8 @@ struct Options {
   std::string network = "ucx";
   /// FARSIDE_RDMA=0 or 1: forbid RDMA, or use it even where the transport only emulates it.
   std::optional<bool> rdma;
+  /// FARSIDE_START_TIMEOUT=SECONDS: how long a rank waits for the others to start Farside too. Zero is for ever.
+  int start_timeout_seconds = 30;
   /// FARSIDE_SHUFFLE=SEED: for tests, delay and reorder what arrives from the network. Zero doesn't.
   int shuffle_seed = 0;
 

@@ -40,6 +40,16 @@ Binary::~Binary() {
 
 bool Binary::is_elf() const { return elf_kind(elf_) == ELF_K_ELF; }
 
+bool Binary::is_damaged() const {
+  std::size_t file_size = 0;
+  elf_rawfile(elf_, &file_size);
+  int index = 0;
+  for (GElf_Phdr segment; gelf_getphdr(elf_, index, &segment) != nullptr; ++index) {
+    if (segment.p_offset + segment.p_filesz > file_size) return true;
+  }
+  return is_elf() && index == 0;
+}
+
 std::optional<Path> Binary::loader() const {
   GElf_Phdr segment;
   for (int index = 0; gelf_getphdr(elf_, index, &segment) != nullptr; ++index) {

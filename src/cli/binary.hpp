@@ -19,6 +19,8 @@ class Binary {
 
   /// False for a script, or a file that cannot be read. The other questions then have empty answers.
   [[nodiscard]] bool is_elf() const;
+  /// Whether it is an ELF file whose segments are not all there.
+  [[nodiscard]] bool is_damaged() const;
   /// The dynamic loader; none for a static program.
   [[nodiscard]] std::optional<Path> loader() const;
   /// The names of the libraries that it links directly.

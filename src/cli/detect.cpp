@@ -120,6 +120,7 @@ bool may_reach_mpi(const Path& program, const Binary& binary) {
 }
 
 [[noreturn]] void refuse(const std::string& name, const Binary& binary) {
+  if (binary.is_damaged()) fail(Fault::argument, "'{}' is damaged, or no program", name);
   if (!binary.loader()) fail(Fault::argument, "'{}' is linked statically, so Farside cannot be loaded into it", name);
   fail(Fault::argument, "'{}' is not an MPI program: it links neither MPICH's nor Open MPI's library", name);
 }

@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
+#include "layout/simd.hpp"
 
 namespace farside::cli {
 namespace {
@@ -43,6 +44,12 @@ void print_family(Family family) {
     }
   }
   if (seen.empty()) print("  launcher", "none in PATH");
+}
+
+std::string simd() {
+  std::string all;
+  for (const std::string_view target : layout::simd_targets()) all += (all.empty() ? "" : ", ") + std::string(target);
+  return compose("{} (this machine can run {})", {layout::simd_target(), all});
 }
 
 std::string shared_memory() {
@@ -82,6 +89,7 @@ int info_command(CommandLine& line) {
   line.parse();
   print("version", FARSIDE_VERSION);
   for (const Family family : families) print_family(family);
+  print("SIMD target", simd());
   print("shared memory", shared_memory());
   print("single-copy", single_copy());
   print("network", network());

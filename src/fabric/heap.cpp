@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -28,6 +29,17 @@ Descriptor create_file(std::uint64_t token) {
   Descriptor file(memfd_create(file_name(token).c_str(), MFD_CLOEXEC));
   if (!file.valid()) fail_with_errno(Fault::no_memory, "cannot create shared memory");
   return file;
+}
+
+void grow_file(const Descriptor& file, Offset length, std::size_t wanted) {
+  // Past this limit the kernel would not refuse, but kill.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur) {
+    fail(Fault::no_memory, "{} bytes of shared memory need a file size limit (ulimit -f) of {} bytes, not {}", wanted,
+         length, limit.rlim_cur);
+  }
+  if (ftruncate(file.number(), static_cast<off_t>(length)) != 0) {
+    fail_with_errno(Fault::no_memory, compose("cannot grow shared memory by {} bytes", {wanted}));
+  }
 }
 
 /// Shared pages are not counted until they are touched, so this applies the kernel's own rule for private ones.
@@ -94,9 +106,7 @@ void Heap::add_segment(std::size_t size) {
   if (segment >= HeapView::segment_limit) fail(Fault::no_memory, "no address space is left for {} bytes", size);
 
   const Offset start = Offset{1} << segment;
-  if (start > segments_in_use_ && ftruncate(file_.number(), static_cast<off_t>(2 * start)) != 0) {
-    fail_with_errno(Fault::no_memory, compose("cannot grow shared memory by {} bytes", {size}));
-  }
+  if (start > segments_in_use_) grow_file(file_, 2 * start, size);
   view_.at(start);  // maps it, or throws
   segments_in_use_ |= start;
   cold_.add({start, start});

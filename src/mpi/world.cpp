@@ -2,9 +2,11 @@
 
 #include <sched.h>
 
+#include <chrono>
 #include <mutex>
 #include <numeric>
 
+#include "base/options.hpp"
 #include "mpi/polling.hpp"
 
 namespace farside::mpi {
@@ -17,13 +19,31 @@ void await(MPI_Request& request, const char* purpose) {
   for (int done = 0; expect_success(test(&done), purpose), done == 0;) sched_yield();
 }
 
+/// For the first collective calls, which a rank without Farside never makes.
+void await_all_ranks(MPI_Request& request, const char* purpose) {
+  const int seconds = Options::from_environment().start_timeout_seconds;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  for (int done = 0; expect_success(HOST(Test)(&request, &done, MPI_STATUS_IGNORE), purpose), done == 0;) {
+    if (seconds > 0 && std::chrono::steady_clock::now() > deadline) {
+      fail(Fault::other,
+           "some ranks have not joined after {} s; start every program of the job through `farside exec`, "
+           "or raise FARSIDE_START_TIMEOUT if they are only slow",
+           seconds);
+    }
+    sched_yield();
+  }
+}
+
 MPI_Comm duplicate(MPI_Comm comm) {
   constexpr const char* purpose = "duplicate a communicator";
   MPI_Comm copy{};
   MPI_Request request{};
   expect_success(HOST(Comm_idup)(comm, &copy, &request), purpose);
-  await(request, purpose);
+  await_all_ranks(request, purpose);
   HOST(Comm_set_errhandler)(copy, MPI_ERRORS_RETURN);
+  // A rank without Farside may have matched the first call with a duplicate of its own.
+  expect_success(HOST(Ibarrier)(copy, &request), purpose);
+  await_all_ranks(request, purpose);
   return copy;
 }
 

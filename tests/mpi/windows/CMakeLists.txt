@@ -1,8 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-farside_mpi_test(windows SOURCES ${sources} RANKS 2 NETWORK ARGS -threads_* -fatal_*)
+farside_mpi_test(windows SOURCES ${sources} RANKS 2 NETWORK ARGS -threads_* -fatal_* -scarce_*)
 add_dependencies(windows deny_single_copy)
 
-set(light -threads_* -fatal_* -load_* -large_shapes -middling_shapes)
+set(light -threads_* -fatal_* -scarce_* -load_* -large_shapes -middling_shapes)
 farside_mpi_test(windows-alone PROGRAM windows RANKS 1 ARGS one_element small_shapes *attributes* every_* random_*)
 farside_mpi_test(windows-crowded PROGRAM windows RANKS 3 ARGS ${light})
 # Between hosts the barriers are the host's, and MPICH's spin away whole time slices when ranks share a core.
@@ -17,3 +17,7 @@ farside_mpi_test(windows-fatal PROGRAM windows RANKS 1 ARGS fatal_*
 farside_mpi_test(windows-no-single-copy PROGRAM windows RANKS 2
                  WRAPPER $<TARGET_FILE:deny_single_copy> ARGS progress_* random_* megabytes_* accumulates_*
                  ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none UCX_TLS=^cma)
+
+farside_mpi_test(windows-scarcity PROGRAM windows RANKS 2 ARGS scarce_*)
+farside_mpi_test(windows-many-ranks PROGRAM windows FAMILIES openmpi RANKS 64 TIMEOUT 180
+                 ARGS single_element_atomics shared_locks_* a_start_waits_* a_shared_window_*)

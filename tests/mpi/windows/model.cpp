@@ -182,13 +182,15 @@ CASE(random_operations_match_a_sequential_model) {
   for (int going = 1; going != 0; MPI_Bcast(&going, 1, MPI_INT, 0, MPI_COMM_WORLD)) {
     play(seed++);
     const double elapsed = MPI_Wtime() - start;
-    if (settled_kib == 0 || elapsed < seconds / 4) settled_kib = resident_kib();  // Pools and caches fill at first.
+    if (settled_kib == 0 || elapsed < seconds / 4)
+      settled_kib = process_kib(Extent::resident);  // Pools and caches fill at first.
     going = elapsed < seconds;
   }
   if (seconds > 0) {
-    std::printf("rank %d: up to seed %ld, resident %ld KiB, then %ld\n", rank(), seed, settled_kib, resident_kib());
+    std::printf("rank %d: up to seed %ld, resident %ld KiB, then %ld\n", rank(), seed, settled_kib,
+                process_kib(Extent::resident));
   }
-  CHECK(resident_kib() < settled_kib + 8192);
+  CHECK(process_kib(Extent::resident) < settled_kib + 8192);
 }
 
 }  // namespace

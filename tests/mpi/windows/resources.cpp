@@ -64,14 +64,14 @@ CASE(load_of_windows_that_come_and_go_leaks_nothing) {
 
 CASE(load_of_freed_memory_returns_to_the_kernel) {
   constexpr long kib = 200 << 10;
-  const long before = resident_kib();
+  const long before = process_kib(Extent::resident);
   char* base = nullptr;
   MPI_Win window = MPI_WIN_NULL;
   MPI_Win_allocate(rank() == 0 ? kib << 10 : 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
   for (long page = 0; page < kib / 4 && rank() == 0; ++page) base[page << 12] = 1;
-  CHECK(rank() != 0 || resident_kib() > before + kib / 2);
+  CHECK(rank() != 0 || process_kib(Extent::resident) > before + kib / 2);
   MPI_Win_free(&window);
-  CHECK(resident_kib() < before + kib / 2);
+  CHECK(process_kib(Extent::resident) < before + kib / 2);
 }
 
 CASE(a_forked_child_has_a_copy_of_its_own) {

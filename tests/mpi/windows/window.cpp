@@ -136,10 +136,10 @@ void repeat_until(const std::function<bool()>& done, const std::string& what) {
   }
 }
 
-long resident_kib() {
+long process_kib(Extent extent) {
   std::FILE* file = std::fopen("/proc/self/statm", "r");
   long pages = 0;
-  CHECK(file != nullptr && std::fscanf(file, "%*s %ld", &pages) == 1);
+  CHECK(file != nullptr && std::fscanf(file, extent == Extent::mapped ? "%ld" : "%*s %ld", &pages) == 1);
   std::fclose(file);
   return pages * (sysconf(_SC_PAGESIZE) / 1024);
 }

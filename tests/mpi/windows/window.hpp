@@ -80,7 +80,8 @@ int fetch_and_op(const Window& window, int target, std::ptrdiff_t cell, MPI_Op o
 /// Repeats `done` until it holds. The limit of 20 s only turns a hang into a message.
 void repeat_until(const std::function<bool()>& done, const std::string& what);
 
-/// This process's resident memory in KiB.
-long resident_kib();
+enum class Extent { mapped, resident };
+/// The size of this process.
+long process_kib(Extent extent);
 
 }  // namespace test
