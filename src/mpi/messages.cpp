@@ -39,9 +39,10 @@ int call_host(const Payload& payload, Rest... rest) {
 }
 
 /// Runs `receive(status)` with a status that can be read, and then unpacks.
-int receive_into(const Payload& payload, MPI_Status* status, auto receive) {
+int receive_into(Payload& payload, MPI_Status* status, auto receive) {
   MPI_Status own{};
   if (status == MPI_STATUS_IGNORE) status = &own;
+  payload.expect();
   const int code = receive(status);
   payload.unpack(code, *status);
   return code;
@@ -62,6 +63,9 @@ class StagedMessage final : public Operation {
   [[nodiscard]] const Payload& payload() const noexcept { return payload_; }
   MPI_Request* inner() noexcept { return &inner_; }
 
+  /// Before the host may touch the staged bytes.
+  void prepare() { delivers_in_test() ? payload_.expect() : payload_.pack(); }
+
   bool test() override {
     if (complete_) return true;
     int done = 0;
@@ -77,7 +81,7 @@ class StagedMessage final : public Operation {
     return code_;
   }
   void start() override {
-    if (!delivers_in_test()) payload_.pack();
+    prepare();
     code_ = HOST(Start)(&inner_);
     complete_ = code_ != MPI_SUCCESS;
   }
@@ -107,9 +111,9 @@ class StagedMessage final : public Operation {
 Outcome post_staged(Payload payload, Role role, MPI_Request* request, auto post) {
   if (!payload.staged() || request == nullptr) return forward(plain_message);
   auto message = std::make_unique<StagedMessage>(std::move(payload), role);
-  if (role == Role::send) message->payload().pack();
-  if (const int code = post(message->payload(), message->inner()); code != MPI_SUCCESS) return code;
   const bool persistent = role == Role::persistent_send || role == Role::persistent_receive;
+  if (!persistent) message->prepare();
+  if (const int code = post(message->payload(), message->inner()); code != MPI_SUCCESS) return code;
   *request = persistent ? persistent_request(std::move(message)) : pending_request(std::move(message));
   return MPI_SUCCESS;
 }
@@ -147,7 +151,7 @@ Outcome send(const void* buffer, Count count, MPI_Datatype type, int to, int tag
 template <SymbolName name, SymbolName nonblocking, class Count>
 Outcome receive(void* buffer, Count count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
   if (leave_to_host(type) || from == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
-  const Payload payload(buffer, count, type);
+  Payload payload(buffer, count, type);
   const int code = receive_into(payload, status, [&](MPI_Status* filled) {
     if (!should_poll_receive(comm)) return call_host<name, Count>(payload, from, tag, comm, filled);
     MPI_Request request{};
@@ -160,7 +164,7 @@ Outcome receive(void* buffer, Count count, MPI_Datatype type, int from, int tag,
 template <SymbolName name, class Count>
 Outcome receive_matched(void* buffer, Count count, MPI_Datatype type, MPI_Message* message, MPI_Status* status) {
   if (!Payload::may_be_staged(type) || !host_has<name>()) return forward(plain_message);
-  const Payload payload(buffer, count, type);
+  Payload payload(buffer, count, type);
   const auto host = [&](MPI_Status* filled) { return call_host<name, Count>(payload, message, filled); };
   return outcome_of(receive_into(payload, status, host), payload.staged());
 }
@@ -182,7 +186,7 @@ struct Exchanges {
     return sent != MPI_SUCCESS ? sent : received;
   }
 
-  static Outcome run(const Payload& out, int to, int out_tag, const Payload& in, int from, int in_tag, MPI_Comm comm,
+  static Outcome run(const Payload& out, int to, int out_tag, Payload in, int from, int in_tag, MPI_Comm comm,
                      MPI_Status* status) {
     if (to != MPI_PROC_NULL) out.pack();
     const int code = receive_into(in, status, [&](MPI_Status* filled) {

@@ -3,34 +3,13 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
 
 #include "layout/layout.hpp"
 #include "mpi/datatypes.hpp"
 #include "mpi/process.hpp"
+#include "mpi/staging.hpp"
 
 namespace farside::mpi {
-
-/// Room for packed bytes, from a pool that keeps it warm.
-class StagingBuffer {
- public:
-  StagingBuffer() = default;
-  /// Stays empty if too much is staged already, or memory is short.
-  explicit StagingBuffer(std::size_t size) noexcept;
-  StagingBuffer(StagingBuffer&& other) noexcept { *this = std::move(other); }
-  StagingBuffer& operator=(StagingBuffer&& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(size_class_, other.size_class_);
-    return *this;
-  }
-  ~StagingBuffer();
-
-  [[nodiscard]] std::byte* data() const noexcept { return data_; }
-
- private:
-  std::byte* data_ = nullptr;
-  unsigned size_class_ = 0;
-};
 
 /// The buffer, count and datatype that the host is to see: the user's own, or a staged copy. Arguments that are wrong
 /// are never staged, so the host reports them.
@@ -50,10 +29,15 @@ class Payload {
   [[nodiscard]] MPI_Count count() const noexcept { return staged() ? array().size() : count_; }
   [[nodiscard]] MPI_Datatype type() const noexcept { return staged() ? MPI_BYTE : type_; }
 
-  /// Before a send. Like `unpack`, it does nothing unless staged.
+  // These do nothing unless it is staged.
+  /// Before a send.
   void pack() const noexcept;
+  /// Before a receive. The payload must not move until unpack().
+  void expect() {
+    if (staged()) staging_.expect({user_buffer_, array()});
+  }
   /// After a receive that ended with this code and status.
-  void unpack(int code, const MPI_Status& status) const noexcept;
+  void unpack(int code, const MPI_Status& status) noexcept;
 
  private:
   [[nodiscard]] layout::Array array() const noexcept { return {&item_, count_, stride_}; }

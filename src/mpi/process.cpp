@@ -13,6 +13,7 @@
 #include "mpi/memory.hpp"
 #include "mpi/promotion.hpp"
 #include "mpi/request_pool.hpp"
+#include "mpi/staging.hpp"
 #include "mpi/windows.hpp"
 #include "mpi/world.hpp"
 #include "runtime/job.hpp"
@@ -88,7 +89,8 @@ void stop() {
   if (agreed.layouts) write_layouts();
   if (the_job != nullptr) the_job->finish();
   close_request_pool();
-  const bool memory_in_use = close_windows() + allocations_in_use() > 0;
+  const bool staging_idle = close_staging();
+  const bool memory_in_use = close_windows() + allocations_in_use() > 0 || !staging_idle;
   forget_communicators();
   forget_datatypes();
   process = {};
@@ -134,6 +136,7 @@ void start() {
   process.threaded_anywhere = agreed.threaded;
   process.job = &require_job();
   track_predefined_communicators();
+  open_staging();
 }
 
 Outcome start_with(auto start_host) {

@@ -1,7 +1,7 @@
 // Farside's requests among the host's, in every call that takes an array.
 #include <array>
 
-#include "windows/window.hpp"
+#include "messages/support.hpp"
 
 using namespace test;
 
@@ -41,7 +41,7 @@ class Assortment {
   std::array<MPI_Status, count> statuses{};
 
  private:
-  Window<int> window_{Flavour::allocate, 1};
+  PrivateWindow window_;
   MPI_Datatype type_ = committed_vector(100, 1, 2, MPI_INT);
   std::array<int, 200> strided_{};
   int fetched_ = 0;
@@ -122,7 +122,7 @@ CASE(some) {
 }
 
 CASE(a_stale_handle_is_an_error) {
-  const Window<int> window(Flavour::allocate, 1);
+  const PrivateWindow window;
   int value = 0;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

@@ -1,8 +1,10 @@
 // Derived datatypes in every form of send and receive. Each side is tried against a plain one, which the host serves.
 #include <array>
+#include <deque>
 #include <numeric>
+#include <vector>
 
-#include "windows/window.hpp"
+#include "messages/support.hpp"
 
 using namespace test;
 
@@ -59,7 +61,7 @@ void for_each_situation(Body body) {
   };
   both_sizes();
   const Context context("polling");
-  const Window<int> window(Flavour::create, 1);
+  const PrivateWindow window;
   both_sizes();
 }
 
@@ -175,6 +177,20 @@ CASE(persistent_requests_see_each_rounds_data) {
   });
 }
 
+CASE(more_under_way_than_is_staged_in_shared_memory) {
+  constexpr int count = 1'500'000;  // 6 MB, which hosts fetch in pieces
+  std::deque<Strided> buffers;
+  std::vector<MPI_Request> requests;
+  for (int i = 0; i < 4; ++i) {
+    Strided& in = buffers.emplace_back(count);
+    Strided& out = buffers.emplace_back(count, 10 * rank() + i);
+    MPI_Irecv(in.data(), 1, in.type(), previous(), i, MPI_COMM_WORLD, &requests.emplace_back());
+    MPI_Isend(out.data(), 1, out.type(), next(), i, MPI_COMM_WORLD, &requests.emplace_back());
+  }
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  for (int i = 0; i < 4; ++i) CHECK(buffers[2L * i].holds(count, 10 * previous() + i));
+}
+
 CASE(cancelled_receive) {
   Strided in(100);
   MPI_Request request = MPI_REQUEST_NULL;
@@ -206,13 +222,13 @@ CASE(truncation_reaches_the_communicators_handler) {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
   MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-  for_each_situation([&](int /*count*/) {
-    const std::vector<int> out = numbers(101, 0);
-    Strided in(100);
-    if (rank() == 1) MPI_Send(out.data(), 101, MPI_INT, 0, tag, comm);
+  for_each_situation([&](int count) {
+    Strided out(count + 1, 0);
+    Strided in(count);
+    if (rank() == 1) MPI_Send(out.data(), 1, out.type(), 0, tag, comm);
     if (rank() != 0) return;
     CHECK_ERROR(MPI_Recv(in.data(), 1, in.type(), 1, tag, comm, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
-    CHECK(in.holds(100, 0) || in.holds(0, 0));
+    CHECK(in.holds(count, 0) || in.holds(0, 0));
   });
   MPI_Comm_free(&comm);
 }
