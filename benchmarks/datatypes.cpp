@@ -99,6 +99,18 @@ Data thin_box(long bytes) {
   return data;
 }
 
+/// Small vectors at irregular places.
+Data list_of_vectors(long bytes) {
+  std::mt19937 dice;
+  std::vector<int> offsets(at_least_one(bytes / 48));
+  for (std::size_t i = 1; i < offsets.size(); ++i) offsets[i] = offsets[i - 1] + 1 + static_cast<int>(dice() % 3);
+  MPI_Datatype item = blocks_apart(6, 8, 24);
+  Data data{MPI_DATATYPE_NULL, 1};
+  MPI_Type_create_indexed_block(static_cast<int>(offsets.size()), 1, offsets.data(), item, &data.type);
+  MPI_Type_free(&item);
+  return data;
+}
+
 Data dense(long bytes) {
   Data data{MPI_DATATYPE_NULL, 1};
   MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &data.type);
@@ -150,7 +162,7 @@ void time_shape(const Shape& shape, long bytes) {
 
 /// Its two figures are for making, committing and freeing the type: with one MPI_Pack between, and without.
 void time_fleeting(const char* name, const std::function<void(MPI_Datatype*)>& make) {
-  std::array<double, 400> memory{};
+  std::array<double, 4000> memory{};
   std::array<double, 20> packed{};
   const auto life = [&](bool used) {
     return nanoseconds([&] {
@@ -195,6 +207,7 @@ int main(int argc, char** argv) {
                              transpose(16),
                              transpose(24),
                              Shape{"thin-box", thin_box},
+                             Shape{"list-of-vectors", list_of_vectors},
                              list("list-close", 1, 4, false),
                              list("list-shuffled", 1, 4, true),
                              list("list-ragged", 9, 40, false),
@@ -207,6 +220,9 @@ int main(int argc, char** argv) {
   }
   if (wanted("fleeting")) {
     time_fleeting("fleeting-vector", [](MPI_Datatype* type) { MPI_Type_vector(4, 5, 20, MPI_DOUBLE, type); });
+    time_fleeting("fleeting-ever-new", [stride = 0](MPI_Datatype* type) mutable {
+      MPI_Type_create_hvector(4, 5, 41 + ++stride % 9000, MPI_DOUBLE, type);
+    });
     time_fleeting("fleeting-subarray", [](MPI_Datatype* type) {
       MPI_Type_create_subarray(2, std::array{20, 20}.data(), std::array{4, 5}.data(), std::array{0, 0}.data(),
                                MPI_ORDER_C, MPI_DOUBLE, type);

@@ -5,5 +5,6 @@ farside_room(layout farside_base)
 target_include_directories(farside_layout SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_compile_definitions(farside_layout PRIVATE HWY_WANT_AVX3_DL HWY_COMPILE_ALL_ATTAINABLE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-# A fused multiply-add would make a complex product depend on the machine, and GCC's vectoriser makes them regardless.
-set_source_files_properties(combiners.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
+# The loops that matter are vectorised by hand. GCC's vectoriser only joins loads of arguments that were just stored
+# singly, which stalls, and it fuses multiply-adds, which would make a complex product depend on the machine.
+target_compile_options(farside_layout PRIVATE -fno-tree-vectorize -ffp-contract=off)

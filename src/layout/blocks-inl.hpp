@@ -14,6 +14,13 @@ constexpr Bytes memcpy_length = 2048;
 HWY_INLINE const std::uint8_t* lanes(const std::byte* at) { return reinterpret_cast<const std::uint8_t*>(at); }
 HWY_INLINE std::uint8_t* lanes(std::byte* at) { return reinterpret_cast<std::uint8_t*>(at); }
 
+/// Where a byte lies on each side, given its place in the layout and in the stream.
+template <Direction direction>
+struct Sides {
+  static HWY_INLINE Bytes to(Bytes place, Bytes packed) { return direction == Direction::pack ? packed : place; }
+  static HWY_INLINE Bytes from(Bytes place, Bytes packed) { return direction == Direction::unpack ? packed : place; }
+};
+
 template <Bytes width>
 struct Exactly {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
@@ -56,6 +63,10 @@ struct Huge {
   Bytes length;
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const { std::memcpy(to, from, length); }
 };
+
+/// Only loops of these repay unrolling.
+template <class Move>
+constexpr bool is_short = !std::is_same_v<Move, Long> && !std::is_same_v<Move, Huge>;
 
 /// Calls `loop` with the best way to move runs of this length.
 template <class Loop>
@@ -100,18 +111,48 @@ HWY_INLINE void move_any(std::byte* to, const std::byte* from, Bytes length) {
 HWY_NOINLINE void move_runs(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
   const std::int64_t columns = grid.columns;
   const std::int64_t rows = grid.rows;
+  // Loads a whole number of pages apart compete for one cache set, and are quicker one at a time.
+  const std::int64_t unrolled_from = from_steps.column % 4096 == 0 ? INT64_MAX : 4;
   with_move(grid.length, [&](auto move) HWY_ATTR {
     for (std::int64_t row = 0; row < rows; ++row) {
       std::byte* out = to + row * to_steps.row;
       const std::byte* in = from + row * from_steps.row;
       std::int64_t left = columns;
-      if constexpr (!std::is_same_v<decltype(move), Long> && !std::is_same_v<decltype(move), Huge>) {
-        for (; left >= 4; left -= 4, out += 4 * to_steps.column, in += 4 * from_steps.column) {
+      if constexpr (is_short<decltype(move)>) {
+        for (; left >= unrolled_from; left -= 4, out += 4 * to_steps.column, in += 4 * from_steps.column) {
 #pragma GCC unroll 4
           for (int i = 0; i < 4; ++i) move(out + i * to_steps.column, in + i * from_steps.column);
         }
       }
       for (; left > 0; --left, out += to_steps.column, in += from_steps.column) move(out, in);
+    }
+  });
+}
+
+/// Copies of a list of runs of one length, which lie `packed_step` apart in the stream.
+template <Direction direction>
+HWY_NOINLINE void move_listed(std::byte* to, const std::byte* from, std::span<const Bytes> offsets, Bytes length,
+                              Bytes packed_step, const Copies& copies = one_copy) {
+  using Side = Sides<direction>;
+  with_move(length, [&, copies](auto move) HWY_ATTR {
+    const Bytes* end = offsets.data() + offsets.size();
+    for (std::int64_t copy = 0; copy < copies.count; ++copy) {
+      const Bytes packed = copy * std::ssize(offsets) * packed_step;
+      std::byte* out = to + Side::to(copies[copy], packed);
+      const std::byte* in = from + Side::from(copies[copy], packed);
+      const Bytes* next = offsets.data();
+      if constexpr (is_short<decltype(move)>) {
+        for (; end - next >= 4; next += 4, out += Side::to(0, 4 * packed_step), in += Side::from(0, 4 * packed_step)) {
+          const std::array places{next[0], next[1], next[2], next[3]};
+#pragma GCC unroll 4
+          for (int i = 0; i < 4; ++i)
+            move(out + Side::to(places[i], i * packed_step), in + Side::from(places[i], i * packed_step));
+        }
+      }
+      for (; next != end; ++next, out += Side::to(0, packed_step), in += Side::from(0, packed_step)) {
+        const Bytes place = *next;
+        move(out + Side::to(place, 0), in + Side::from(place, 0));
+      }
     }
   });
 }

@@ -39,21 +39,25 @@ class Comparison {
   std::set<std::pair<const Form*, const Form*>> seen_;
 };
 
-/// Gives a table of runs its bitmap, if that is no larger than its offsets.
+/// Gives a table of runs its bitmap, if taking 64 bytes at a time is the quicker way. That takes as long as three
+/// runs of a known length, or one of an unknown.
 void draw_bitmap(Form& table, Bytes span) {
-  if (!is_run_table(table) || table.count < 32 || span / 64 > table.count) return;
+  if (table.count < 32 || !is_run_table(table) || span / table.count > (table.kind == Form::Kind::list ? 20 : 64))
+    return;
   for (std::int64_t i = 1; i < table.count; ++i) {
     if (table.offsets[i] < table.offsets[i - 1] + run_length(table, i - 1)) return;
   }
-  table.bitmap.resize(span / 64 + 2);
+  table.bitmap.resize(span / 64 + 1);
+  std::uint64_t bits = table.summary.length_bits;
   for (std::int64_t i = 0; i < table.count; ++i) {
-    table.offset_bits |= table.offsets[i];
+    bits |= table.offsets[i];
     for (Bytes at = table.offsets[i], left = run_length(table, i); left > 0;) {
-      const Bytes bits = std::min(left, 64 - at % 64);
-      table.bitmap[at / 64] |= low_bits(bits) << (at % 64);
-      at += bits, left -= bits;
+      const Bytes length = std::min(left, 64 - at % 64);
+      table.bitmap[at / 64] |= low_bits(length) << (at % 64);
+      at += length, left -= length;
     }
   }
+  table.whole_words = bits % 4 == 0;
 }
 
 }  // namespace

@@ -46,9 +46,9 @@ struct Form {
   std::vector<Bytes> starts;  ///< where each block or part starts in the stream, and last the stream's size
   std::vector<Layout> parts;
   Summary summary{};
-  /// For a long table of runs that ascend and lie close together: a bit for each byte, and a spare word.
+  /// For a long table of runs that ascend and lie close together: a bit for each byte.
   std::vector<std::uint64_t> bitmap;
-  std::uint64_t offset_bits = 0;  ///< with a bitmap, the bitwise or of the offsets
+  bool whole_words = false;  ///< whether the bitmap's runs start and end at multiples of 4
 
  private:
   class Assembly;
@@ -63,11 +63,6 @@ inline bool is_run_table(const Form& form) noexcept {
 /// The length of a run in such a table.
 inline Bytes run_length(const Form& table, std::int64_t index) noexcept {
   return table.kind == Form::Kind::list ? table.item.size() : table.starts[index + 1] - table.starts[index];
-}
-
-/// The bytes in its runs [first, last).
-inline Bytes table_size(const Form& table, std::int64_t first, std::int64_t last) noexcept {
-  return table.kind == Form::Kind::list ? (last - first) * table.item.size() : table.starts[last] - table.starts[first];
 }
 
 /// The summary of a layout that is not empty, dense or not.

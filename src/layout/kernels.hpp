@@ -12,11 +12,38 @@ namespace farside::layout {
 /// Which sides of a move have the layout's shape; the other side is the packed stream.
 enum class Direction : std::uint8_t { pack, unpack, mirror };
 
-/// Kernels take the address of a form's lowest byte on a side that has its shape, and that of the first byte to be
+/// A list of runs, borrowed.
+struct RunTable {
+  /// The runs [first, last) of a form that is a run table.
+  static RunTable of(const Form& form, std::int64_t first, std::int64_t last) {
+    return {.count = last - first,
+            .offsets = &form.offsets[first],
+            .starts = form.starts.empty() ? nullptr : &form.starts[first],
+            .common_length = form.item.size(),
+            .bitmap = form.bitmap.empty() ? nullptr : form.bitmap.data(),
+            .whole_words = form.whole_words};
+  }
+
+  [[nodiscard]] Bytes length(std::int64_t i) const {
+    return starts != nullptr ? starts[i + 1] - starts[i] : common_length;
+  }
+  [[nodiscard]] Bytes size() const { return starts != nullptr ? starts[count] - starts[0] : count * common_length; }
+
+  std::int64_t count;
+  const Bytes* offsets;
+  const Bytes* starts;  ///< null if all runs have the common length
+  Bytes common_length;
+  const std::uint64_t* bitmap = nullptr;
+  bool whole_words = false;
+};
+
+/// Kernels take the address that offsets count from on a side that has the shape, and that of the first byte to be
 /// moved on a packed side.
 struct Movers {
-  using Table = void(std::byte* to, const std::byte* from, const Form& table, std::int64_t first, std::int64_t last);
-  using Records = void(std::byte* to, const std::byte* from, const Form& table, std::int64_t count, Bytes stride);
+  using Table = void(std::byte* to, const std::byte* from, const RunTable& table);
+  /// `mask` is that of the table's summary.
+  using Records = void(std::byte* to, const std::byte* from, const RunTable& table, std::uint64_t mask,
+                       const Copies& copies);
 
   /// Both addresses are those of the first run.
   void (*grid)(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid);

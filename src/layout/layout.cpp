@@ -19,7 +19,7 @@ using Blocks = std::vector<Block>;
 
 /// A description of `entries` entries is rebuilt from its runs, forgetting how it was written, if it has at most
 /// this many. The limit keeps a form's size in proportion to its description.
-std::int64_t flattening_limit(std::size_t entries) { return 64 + 2 * static_cast<std::int64_t>(entries); }
+std::int64_t flattening_limit(std::size_t entries) { return 64 + 4 * static_cast<std::int64_t>(entries); }
 
 void check_count(std::int64_t count) {
   if (count < 0) fail(Fault::type, "the datatype has a negative count or length, {}", count);

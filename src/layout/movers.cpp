@@ -20,20 +20,21 @@ namespace {
 
 /// A grid of short runs that lie close together, on the sides that `direction` names.
 template <Direction direction>
-bool move_close_runs(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
+HWY_NOINLINE bool move_close_runs(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps,
+                                  const Grid& grid) {
 #if HWY_TARGET <= HWY_AVX3
   const Steps steps = direction == Direction::pack ? from_steps : to_steps;
   const Bytes other_row = direction == Direction::pack ? to_steps.row : from_steps.row;
   const bool rows_follow = other_row == (direction == Direction::mirror ? steps.row : grid.columns * grid.length);
   if ((grid.columns - 1) * steps.column + grid.length <= 64 && (rows_follow || grid.rows == 1)) {
     const std::uint64_t row_mask = repeat_mask(low_bits(grid.length), grid.columns, steps.column);
-    if (move_masked<direction>(to, from, row_mask, grid.rows, steps.row)) return true;
+    if (move_masked<direction>(to, from, row_mask, {grid.rows, steps.row, nullptr})) return true;
   }
 #endif
   if (grid.columns < 16) return false;
   for (std::int64_t row = 0; row < grid.rows; ++row, to += to_steps.row, from += from_steps.row) {
 #if HWY_TARGET <= HWY_AVX3
-    if (move_masked<direction>(to, from, low_bits(grid.length), grid.columns, steps.column)) continue;
+    if (move_masked<direction>(to, from, low_bits(grid.length), {grid.columns, steps.column, nullptr})) continue;
 #endif
     const std::int64_t done = direction == Direction::pack ? pick_interleaved(to, from, from_steps.column, grid) : 0;
     if (done == 0 && row == 0) return false;
@@ -43,7 +44,11 @@ bool move_close_runs(std::byte* to, Steps to_steps, const std::byte* from, Steps
   return true;
 }
 
-void move_grid(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
+void move_grid(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid);
+
+/// The ways that pay only for a grid of some size.
+HWY_NOINLINE void move_large_grid(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps,
+                                  const Grid& grid) {
   const Bytes length = grid.length;
   if (grid.rows > 1) {
     const bool to_turned = std::abs(to_steps.row) < std::abs(to_steps.column);
@@ -67,72 +72,65 @@ void move_grid(std::byte* to, Steps to_steps, const std::byte* from, Steps from_
       if (move_close_runs<Direction::mirror>(to, to_steps, from, from_steps, grid)) return;
     }
   }
+  if (grid.columns < 4 && grid.rows >= 8 && length <= 64) return move_tiles(to, to_steps, from, from_steps, grid);
   move_runs(to, to_steps, from, from_steps, grid);
 }
 
-/// Where a byte lies on each side, given its place in the layout and in the stream.
-template <Direction direction>
-struct Sides {
-  static HWY_INLINE Bytes to(Bytes place, Bytes packed) { return direction == Direction::pack ? packed : place; }
-  static HWY_INLINE Bytes from(Bytes place, Bytes packed) { return direction == Direction::unpack ? packed : place; }
-};
-
-template <Direction direction>
-void move_table(std::byte* to, const std::byte* from, const Form& table, std::int64_t first, std::int64_t last) {
-  using Side = Sides<direction>;
-  const Bytes* offsets = table.offsets.data();
-#if HWY_TARGET <= HWY_AVX3
-  if (!table.bitmap.empty() &&
-      can_shuffle<direction>(table.summary.length_bits | table.offset_bits | leading_address<direction>(to, from))) {
-    const Bytes start = offsets[first];
-    return sweep<direction>(to + Side::to(start, 0), from + Side::from(start, 0),
-                            offsets[last - 1] + run_length(table, last - 1) - start, BitmapMasks(table, start));
-  }
-#endif
-  if (table.kind == Form::Kind::ragged) {
-    const Bytes* starts = table.starts.data();
-    for (Bytes packed = 0; first < last; ++first) {
-      const Bytes length = starts[first + 1] - starts[first];
-      move_any(to + Side::to(offsets[first], packed), from + Side::from(offsets[first], packed), length);
-      packed += length;
-    }
-    return;
-  }
-  const Bytes length = table.item.size();
-  with_move(length, [&](auto move) HWY_ATTR {
-    Bytes packed = 0;
-#pragma GCC unroll 2
-    for (const Bytes* offset = offsets + first; offset != offsets + last; ++offset, packed += length) {
-      const Bytes place = *offset;
-      move(to + Side::to(place, packed), from + Side::from(place, packed));
-    }
-  });
+void move_grid(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
+  if (grid.columns * grid.rows <= 32) return move_runs(to, to_steps, from, from_steps, grid);
+  move_large_grid(to, to_steps, from, from_steps, grid);
 }
 
 template <Direction direction>
-void move_records(std::byte* to, const std::byte* from, const Form& table, std::int64_t count, Bytes stride) {
+void move_table(std::byte* to, const std::byte* from, const RunTable& table) {
   using Side = Sides<direction>;
 #if HWY_TARGET <= HWY_AVX3
-  if (table.summary.mask != 0 && move_masked<direction>(to, from, table.summary.mask, count, stride)) return;
+  if (move_by_bitmap<direction>(to, from, table)) return;
 #endif
-  const Bytes size = table_size(table, 0, table.count);
-  const Steps to_steps{Side::to(stride, size), 0};
-  const Steps from_steps{Side::from(stride, size), 0};
-  if (count < 8 || size > 512 || (table.count > 8 && table.kind == Form::Kind::list)) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      move_table<direction>(to + i * to_steps.column, from + i * from_steps.column, table, 0, table.count);
+  const std::span offsets(table.offsets, table.count);
+  const Bytes* start = table.starts;
+  if (start == nullptr) return move_listed<direction>(to, from, offsets, table.common_length, table.common_length);
+  Bytes packed = 0;
+  for (const Bytes place : offsets) {
+    const Bytes length = start[1] - start[0];
+    move_any(to + Side::to(place, packed), from + Side::from(place, packed), length);
+    packed += length, ++start;
+  }
+}
+
+template <Direction direction>
+void move_records(std::byte* to, const std::byte* from, const RunTable& table, [[maybe_unused]] std::uint64_t mask,
+                  const Copies& copies) {
+  using Side = Sides<direction>;
+#if HWY_TARGET <= HWY_AVX3
+  if (mask != 0 && move_masked<direction>(to, from, mask, copies)) return;
+#endif
+  if (table.starts == nullptr && table.bitmap == nullptr && (table.count >= 4 || copies.count < 8)) {
+    return move_listed<direction>(to, from, std::span(table.offsets, table.count), table.common_length,
+                                  table.common_length, copies);
+  }
+  const Bytes size = table.size();
+  if (copies.count < 8 || size > 512 || table.bitmap != nullptr) {
+    for (std::int64_t i = 0; i < copies.count; ++i) {
+      move_table<direction>(to + Side::to(copies[i], i * size), from + Side::from(copies[i], i * size), table);
     }
     return;
   }
   // Field by field, each with a loop for its own length, over as many records as stay in the nearest cache.
-  const std::int64_t batch = std::abs(stride) <= 128 ? 64 : 32;
-  for (std::int64_t done = 0; done < count; done += batch) {
+  const std::int64_t batch = table.count <= 4 ? 64 : 32;
+  for (std::int64_t done = 0; done < copies.count; done += batch) {
+    const std::int64_t count = std::min(batch, copies.count - done);
     Bytes packed = done * size;
-    for (std::int64_t field = 0; field < table.count; ++field) {
-      const Bytes place = done * stride + table.offsets[field];
-      const Grid column{run_length(table, field), std::min(batch, count - done), 1};
-      move_runs(to + Side::to(place, packed), to_steps, from + Side::from(place, packed), from_steps, column);
-      packed += column.length;
+    for (std::int64_t field = 0; field < table.count; packed += table.length(field++)) {
+      const Bytes place = done * copies.stride + table.offsets[field];
+      std::byte* out = to + Side::to(place, packed);
+      const std::byte* in = from + Side::from(place, packed);
+      if (copies.offsets != nullptr) {
+        move_listed<direction>(out, in, std::span(copies.offsets + done, count), table.length(field), size);
+      } else {
+        move_runs(out, {Side::to(copies.stride, size), 0}, in, {Side::from(copies.stride, size), 0},
+                  {table.length(field), count, 1});
+      }
     }
   }
 }

@@ -110,9 +110,27 @@ HWY_INLINE std::int64_t pick_interleaved([[maybe_unused]] std::byte* to, [[maybe
   return 0;
 }
 
-/// A grid whose runs lie close along the rows of `to`, and along the columns of `from`. It goes in tiles, so that
-/// each cache line of both is used up while it is at hand.
-HWY_NOINLINE void transpose(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
+/// A grid in tiles, each along its longer side. Each cache line is used up while it is at hand, whichever way the
+/// runs lie, and short rows cost no short loops.
+HWY_NOINLINE void move_tiles(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
+  constexpr std::int64_t side = 32;
+  const std::int64_t width = grid.rows < 8 ? 8 * side : side;
+  for (std::int64_t row = 0; row < grid.rows; row += side) {
+    for (std::int64_t column = 0; column < grid.columns; column += width) {
+      const Grid tile{grid.length, std::min(width, grid.columns - column), std::min(side, grid.rows - row)};
+      std::byte* out = to + row * to_steps.row + column * to_steps.column;
+      const std::byte* in = from + row * from_steps.row + column * from_steps.column;
+      if (tile.columns >= std::min<std::int64_t>(tile.rows, 8)) {
+        move_runs(out, to_steps, in, from_steps, tile);
+      } else {
+        move_runs(out, turned(to_steps), in, turned(from_steps), turned(tile));
+      }
+    }
+  }
+}
+
+/// A grid whose runs lie close along the rows of `to`, and along the columns of `from`.
+HWY_INLINE void transpose(std::byte* to, Steps to_steps, const std::byte* from, Steps from_steps, const Grid& grid) {
 #if HWY_TARGET != HWY_SCALAR
   if (to_steps.column == grid.length && from_steps.row == grid.length) {
     if (grid.length == 4 && transpose_squares<4>(to, to_steps.row, from, from_steps.column, grid)) return;
@@ -120,20 +138,7 @@ HWY_NOINLINE void transpose(std::byte* to, Steps to_steps, const std::byte* from
     if (grid.length == 16 && transpose_squares<16>(to, to_steps.row, from, from_steps.column, grid)) return;
   }
 #endif
-  constexpr std::int64_t side = 32;
-  const std::int64_t width = grid.rows < 8 ? 16 * side : side;
-  for (std::int64_t row = 0; row < grid.rows; row += side) {
-    for (std::int64_t column = 0; column < grid.columns; column += width) {
-      const Grid tile{grid.length, std::min(width, grid.columns - column), std::min(side, grid.rows - row)};
-      std::byte* out = to + row * to_steps.row + column * to_steps.column;
-      const std::byte* in = from + row * from_steps.row + column * from_steps.column;
-      if (tile.columns >= 8) {
-        move_runs(out, to_steps, in, from_steps, tile);
-      } else {
-        move_runs(out, turned(to_steps), in, turned(from_steps), turned(tile));
-      }
-    }
-  }
+  move_tiles(to, to_steps, from, from_steps, grid);
 }
 
 }  // namespace

@@ -29,18 +29,49 @@ class Mover {
   }
 
   void table(Bytes at, const Form& form, std::int64_t first, std::int64_t last) {
-    movers().table[static_cast<int>(direction)](to(at), from(at), form, first, last);
-    advance(table_size(form, first, last));
+    const RunTable table = RunTable::of(form, first, last);
+    movers().table[static_cast<int>(direction)](to(at), from(at), table);
+    advance(table.size());
   }
 
-  void records(Bytes at, const Form& form, std::int64_t count, Bytes stride) {
-    movers().records[static_cast<int>(direction)](to(at), from(at), form, count, stride);
-    advance(count * table_size(form, 0, form.count));
+  bool records(Bytes at, const Layout& item, const Copies& copies) {
+    const Form& form = *item.form();
+    if (is_run_table(form)) {
+      move_records(at, RunTable::of(form, 0, form.count), form, copies);
+    } else if (copies.count >= 4 && form.summary.runs <= std::min(most_listed_runs, 8 * copies.count)) {
+      list_and_move_records(at, item, copies);
+    } else {
+      return false;
+    }
+    return true;
   }
 
  private:
   static constexpr bool packs = direction == Direction::pack;
   static constexpr bool unpacks = direction == Direction::unpack;
+
+  static constexpr std::int64_t most_listed_runs = 256;
+
+  void move_records(Bytes at, const RunTable& table, const Form& form, const Copies& copies) {
+    movers().records[static_cast<int>(direction)](to(at), from(at), table, form.summary.mask, copies);
+    advance(copies.count * table.size());
+  }
+
+  /// Many copies of a small nested item: it is walked once, not once for each.
+  [[gnu::noinline]] void list_and_move_records(Bytes at, const Layout& item, const Copies& copies) {
+    std::array<Bytes, most_listed_runs> offsets;
+    std::array<Bytes, most_listed_runs + 1> starts;
+    starts[0] = 0;
+    std::int64_t count = 0;
+    bool uniform = true;
+    for_each_run({&item, 1, 0}, 0, item.size(), [&](Bytes place, Bytes length) {
+      offsets[count] = place - item.lowest();
+      starts[count + 1] = starts[count] + length;
+      uniform = uniform && length == starts[1];
+      return ++count < most_listed_runs;
+    });
+    move_records(at, {count, offsets.data(), uniform ? nullptr : starts.data(), starts[1]}, *item.form(), copies);
+  }
 
   [[nodiscard]] std::byte* to(Bytes at) const { return packs ? to_ : address(to_, at); }
   [[nodiscard]] const std::byte* from(Bytes at) const { return unpacks ? from_ : address(from_, at); }
@@ -83,7 +114,7 @@ class FirstBatch {
   void grid(Bytes at, const Grid& grid, Steps steps) { patch_ = {at, grid, steps}, done_ = true; }
   void run(Bytes /*at*/, Bytes /*length*/) { done_ = true; }
   void table(Bytes /*at*/, const Form& /*form*/, std::int64_t /*first*/, std::int64_t /*last*/) { done_ = true; }
-  void records(Bytes /*at*/, const Form& /*form*/, std::int64_t /*count*/, Bytes /*stride*/) { done_ = true; }
+  bool records(Bytes /*at*/, const Layout& /*item*/, const Copies& /*copies*/) { return done_ = true; }
 
  private:
   Patch patch_{};

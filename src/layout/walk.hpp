@@ -25,13 +25,24 @@ struct Steps {
 inline Grid turned(const Grid& grid) noexcept { return {grid.length, grid.rows, grid.columns}; }
 inline Steps turned(Steps steps) noexcept { return {steps.row, steps.column}; }
 
+/// Where copies of something lie: at the offsets if there are any, else a stride apart.
+struct Copies {
+  std::int64_t count;
+  Bytes stride;
+  const Bytes* offsets;
+
+  [[nodiscard]] Bytes operator[](std::int64_t i) const { return offsets != nullptr ? offsets[i] : i * stride; }
+};
+
+inline constexpr Copies one_copy{1, 0, nullptr};
+
 /// Positions count from the array's base. The walk ends early once the visitor is done.
 template <class V>
-concept Visitor = requires(V visitor, Bytes at, std::int64_t count, const Form& table) {
+concept Visitor = requires(V visitor, Bytes at, std::int64_t index, const Form& table, const Layout& item) {
   visitor.run(at, Bytes{});
   visitor.grid(at, Grid{}, Steps{});
-  visitor.table(at, table, count, count);      // the runs [first, last) of a run table
-  visitor.records(at, table, count, Bytes{});  // copies of a whole run table, a stride apart
+  visitor.table(at, table, index, index);  // the runs [first, last) of a run table
+  visitor.records(at, item, Copies{});     // returns false to be shown the copies one by one
   visitor.done();
 };
 
@@ -63,10 +74,15 @@ class Walker {
       if (form.item.dense()) {
         return visitor_.grid(at + form.item.lowest(), {form.item.size(), form.count, count}, {form.stride, stride});
       }
-    } else if (is_run_table(form)) {
-      return count == 1 ? visitor_.table(at, form, 0, form.count) : visitor_.records(at, form, count, stride);
+    } else if (count == 1 && is_run_table(form)) {
+      return visitor_.table(at, form, 0, form.count);
     }
-    for (std::int64_t i = 0; i < count && !visitor_.done(); ++i) part(item, origin + i * stride, 0, item.size());
+    records(item, origin, {count, stride, nullptr});
+  }
+
+  void records(const Layout& item, Bytes origin, const Copies& copies) {
+    if (copies.count > 1 && visitor_.records(origin + item.lowest(), item, copies)) return;
+    for (std::int64_t i = 0; i < copies.count && !visitor_.done(); ++i) part(item, origin + copies[i], 0, item.size());
   }
 
   void part_of_copies(const Layout& item, Bytes origin, Bytes stride, Bytes offset, Bytes size) {
@@ -86,6 +102,7 @@ class Walker {
         if (size == layout.size()) return copies(form.item, at, form.count, form.stride);
         return part_of_copies(form.item, at, form.stride, offset, size);
       case Form::Kind::list:
+        if (size == layout.size()) return entries(form, at, 0, form.count);
         return cut(
             form.item.size(), offset, size,
             [&](std::int64_t index, Bytes skip, Bytes length) { entry(form, at, index, skip, length); },
@@ -134,7 +151,14 @@ class Walker {
 
   void entries(const Form& form, Bytes at, std::int64_t first, std::int64_t last) {
     if (is_run_table(form)) return visitor_.table(at, form, first, last);
-    for (std::int64_t i = first; i < last && !visitor_.done(); ++i) entry(form, at, i, 0, run_length(form, i));
+    if (form.kind == Form::Kind::list) return records(form.item, at, {last - first, 0, &form.offsets[first]});
+    for (std::int64_t i = first; i < last && !visitor_.done(); ++i) {
+      if (form.kind == Form::Kind::sequence) {
+        copies(form.parts[i], at, 1, 0);
+      } else {
+        copies(form.item, at + form.offsets[i], (form.starts[i + 1] - form.starts[i]) / form.item.size(), form.stride);
+      }
+    }
   }
 
   V& visitor_;
@@ -161,9 +185,7 @@ class RunByRun {
     for (std::int64_t i = first; i < last && !done_; ++i) run(at + form.offsets[i], run_length(form, i));
   }
 
-  void records(Bytes at, const Form& form, std::int64_t count, Bytes stride) {
-    for (std::int64_t i = 0; i < count && !done_; ++i) table(at + i * stride, form, 0, form.count);
-  }
+  static bool records(Bytes /*at*/, const Layout& /*item*/, const Copies& /*copies*/) { return false; }
 
  private:
   Take take_;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "layout/recorder.hpp"
 #include "mpi/process.hpp"
+#include "mpi/type_contents.hpp"
 #include "mpi/type_decoding.hpp"
 #include "mpi/world.hpp"
 
@@ -89,7 +90,7 @@ Outcome type_free(MPI_Datatype* handle) {
 /// Counts the handles that a successful MPI_Type_get_contents gave out.
 Outcome note_parts(int code, MPI_Datatype whole, const MPI_Datatype* parts) {
   if (code == MPI_SUCCESS) {
-    for (MPI_Datatype part : std::span(parts, count_parts(whole))) holders().add(part);
+    for (MPI_Datatype part : std::span(parts, Envelope(whole).types)) holders().add(part);
   }
   return forwarded(code, host_keeps_types);
 }

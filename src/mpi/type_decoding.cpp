@@ -1,11 +1,14 @@
 #include "mpi/type_decoding.hpp"
 
+#include <cstring>
 #include <map>
 #include <memory_resource>
-#include <utility>
+#include <mutex>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/spin_lock.hpp"
+#include "mpi/type_contents.hpp"
 
 namespace farside::mpi {
 namespace {
@@ -18,80 +21,6 @@ Bytes times(Bytes a, Bytes b) {
   Bytes product = 0;
   return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
-
-struct Envelope {
-  explicit Envelope(MPI_Datatype handle) {
-    constexpr const char* purpose = "read a datatype's envelope";
-    if (HOST_HAS(Type_get_envelope_c)) {
-      using Signature = int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
-      expect_success(HOST_AS(Type_get_envelope_c, Signature)(handle, &integers, &addresses, &counts, &types, &combiner),
-                     purpose);
-      return;
-    }
-    std::array<int, 3> small{};
-    expect_success(HOST(Type_get_envelope)(handle, small.data(), &small[1], &small[2], &combiner), purpose);
-    integers = small[0], addresses = small[1], types = small[2];
-  }
-
-  [[nodiscard]] bool f90() const {
-    return combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
-           combiner == MPI_COMBINER_F90_COMPLEX;
-  }
-  [[nodiscard]] bool predefined() const { return combiner == MPI_COMBINER_NAMED || f90(); }
-
-  MPI_Count integers = 0;
-  MPI_Count addresses = 0;
-  MPI_Count counts = 0;
-  MPI_Count types = 0;
-  int combiner = 0;
-};
-
-/// A constructor's arguments, to be taken in the order of its parameters.
-class Arguments {
- public:
-  /// An array of `int`, or of MPI_Aint or MPI_Count, which are alike.
-  struct Numbers {
-    const int* narrow;
-    const Bytes* wide;
-    Bytes operator[](std::int64_t i) const { return narrow != nullptr ? narrow[i] : wide[i]; }
-  };
-
-  Arguments(MPI_Datatype handle, const Envelope& envelope, std::pmr::memory_resource& memory)
-      : large_(envelope.counts > 0) {
-    static_assert(sizeof(MPI_Aint) == sizeof(Bytes) && sizeof(MPI_Count) == sizeof(Bytes));
-    std::pmr::polymorphic_allocator<> allocator(&memory);
-    int* integers = allocator.allocate_object<int>(envelope.integers);
-    auto* addresses = allocator.allocate_object<Bytes>(envelope.addresses);
-    auto* counts = allocator.allocate_object<Bytes>(envelope.counts);
-    types_ = std::span(allocator.allocate_object<MPI_Datatype>(envelope.types), envelope.types);
-    using Large = int(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int*, Bytes*, Bytes*, MPI_Datatype*);
-    using Small = int(MPI_Datatype, int, int, int, int*, Bytes*, MPI_Datatype*);
-    const int code =
-        large_ ? HOST_AS(Type_get_contents_c, Large)(handle, envelope.integers, envelope.addresses, envelope.counts,
-                                                     envelope.types, integers, addresses, counts, types_.data())
-               : HOST_AS(Type_get_contents, Small)(
-                     handle, static_cast<int>(envelope.integers), static_cast<int>(envelope.addresses),
-                     static_cast<int>(envelope.types), integers, addresses, types_.data());
-    expect_success(code, "read a datatype's contents");
-    narrow_ = integers;
-    wide_ = large_ ? counts : addresses;
-  }
-
-  /// Parameters that are `int` in both forms of the constructor.
-  const int* integers(std::int64_t n) { return std::exchange(narrow_, narrow_ + n); }
-  /// Those that are MPI_Aint, or MPI_Count in the large form.
-  Numbers addresses(std::int64_t n) { return {nullptr, std::exchange(wide_, wide_ + n)}; }
-  /// Those that are `int`, or MPI_Count in the large form.
-  Numbers counts(std::int64_t n) { return large_ ? addresses(n) : Numbers{integers(n), nullptr}; }
-  std::int64_t count() { return counts(1)[0]; }
-  [[nodiscard]] std::span<const MPI_Datatype> types() const { return types_; }
-
- private:
-  bool large_;
-  const int* narrow_;
-  const Bytes* wide_;
-  std::span<MPI_Datatype> types_;
-};
 
 /// The part of one dimension of a distributed array that a process owns: every `processes`th block.
 Layout distribute(const Layout& item, Bytes stride, std::int64_t length, std::int64_t block, int processes,
@@ -147,6 +76,52 @@ Layout darray(Arguments& arguments, const Datatype& item) {
   return layout;
 }
 
+/// Programs make the same few small types over and over, each for one call. This remembers some, of those that are
+/// made directly of predefined types, by their arguments.
+class Memo {
+ public:
+  bool recall(std::span<const std::byte> arguments, Datatype& type) {
+    if (arguments.size() > longest) return false;
+    const Slot& slot = slot_for(arguments);
+    const std::lock_guard lock(lock_);
+    if (slot.size != arguments.size() || std::memcmp(slot.arguments.data(), arguments.data(), slot.size) != 0)
+      return false;
+    type = slot.type;
+    return true;
+  }
+
+  void remember(std::span<const std::byte> arguments, const Datatype& type) {
+    if (arguments.size() > longest) return;
+    Slot& slot = slot_for(arguments);
+    const std::lock_guard lock(lock_);
+    slot.size = arguments.size();
+    std::memcpy(slot.arguments.data(), arguments.data(), slot.size);
+    slot.type = type;
+  }
+
+ private:
+  static constexpr std::size_t longest = 160;
+  struct Slot {
+    std::size_t size = 0;
+    std::array<std::byte, longest> arguments{};
+    Datatype type;
+  };
+
+  Slot& slot_for(std::span<const std::byte> arguments) {
+    const std::string_view text(reinterpret_cast<const char*>(arguments.data()), arguments.size());
+    return slots_[std::hash<std::string_view>()(text) % slots_.size()];
+  }
+
+  SpinLock lock_;
+  std::array<Slot, 256> slots_;
+};
+
+/// Never destroyed: a program may use types in an exit handler.
+Memo& memo() {
+  static Memo& memo = *new Memo;
+  return memo;
+}
+
 /// Decodes one type and those that it is made of, each once.
 class Decoder {
  public:
@@ -159,32 +134,36 @@ class Decoder {
 
   Datatype decode(MPI_Datatype handle, int depth) {
     const Envelope envelope(handle);
-    MPI_Count size = 0;
-    MPI_Count lower = 0;
-    MPI_Count extent = 0;
-    HOST(Type_size_x)(handle, &size);
-    HOST(Type_get_extent_x)(handle, &lower, &extent);
-    if (envelope.combiner == MPI_COMBINER_NAMED) return named_type(handle, size, extent);
-
+    if (envelope.predefined()) return decode_predefined(handle, envelope);
     Datatype type;
-    type.extent = extent;
-    type.ops = UINT16_MAX;  // Nothing stands against any operation until there is an element.
-    if (size == 0) return type;
     Arguments arguments(handle, envelope, memory_);
-    if (envelope.f90())
-      return f90_type(handle, size, envelope.combiner, std::span(arguments.integers(0), envelope.integers));
+    if (memo().recall(arguments.bytes(), type)) return type;
+    const std::size_t borrowed_before = borrowed_.size();
     for (MPI_Datatype part : arguments.types()) {
       if (!Envelope(part).predefined()) borrowed_.push_back(part);
     }
+    const bool memorable = borrowed_.size() == borrowed_before;
+    const auto [size, extent] = measure(handle);
+    type.extent = extent;
+    type.ops = UINT16_MAX;  // Nothing stands against any operation until there is an element.
+    if (size == 0) return type;
     if (depth == max_type_nesting) fail(Fault::type, "the datatype nests too deeply");
     type.layout = envelope.combiner == MPI_COMBINER_STRUCT
                       ? structure(arguments, type, depth)
                       : copies(envelope.combiner, arguments, part_of(type, arguments.types(), 0, depth));
     if (type.layout.size() != size) type.refusal = "the datatype has a constructor that Farside does not know";
+    if (memorable) memo().remember(arguments.bytes(), type);
     return type;
   }
 
  private:
+  Datatype decode_predefined(MPI_Datatype handle, const Envelope& envelope) {
+    const auto [size, extent] = measure(handle);
+    if (!envelope.f90()) return named_type(handle, size, extent);
+    Arguments arguments(handle, envelope, memory_);
+    return f90_type(handle, size, envelope.combiner, std::span(arguments.integers(0), envelope.integers));
+  }
+
   /// Decodes one of the types that `whole` is made of, and adds its elements to those of `whole`.
   const Datatype& part_of(Datatype& whole, std::span<const MPI_Datatype> parts, std::int64_t index, int depth) {
     static constinit const Datatype nothing;
@@ -274,8 +253,6 @@ class Decoder {
 };
 
 }  // namespace
-
-std::size_t count_parts(MPI_Datatype handle) { return Envelope(handle).types; }
 
 Datatype decode_datatype(MPI_Datatype handle) {
   try {

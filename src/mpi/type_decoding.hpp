@@ -11,9 +11,6 @@ inline constexpr int max_type_nesting = 1000;
 /// Any valid datatype. Leaves `count_limit` to the caller.
 Datatype decode_datatype(MPI_Datatype handle);
 
-/// How many types MPI_Type_get_contents gives for this one.
-std::size_t count_parts(MPI_Datatype handle);
-
 // These are given the size and extent that the host reports.
 
 /// A type with a name in the standard, or in the host.
