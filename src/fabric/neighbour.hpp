@@ -29,7 +29,7 @@ struct Mailbox {
   Stripes stripes;
   PromotionTable promotions;
   /// This process's visits to its neighbours.
-  alignas(cache_line) VisitCount visits{0};
+  alignas(cache_line) Visits visits;
 
   std::atomic<Offset>* ring_slots() noexcept { return reinterpret_cast<std::atomic<Offset>*>(this + 1); }
 };
@@ -60,6 +60,8 @@ class Neighbour {
 
   /// Keeps that process's mappings as they are.
   [[nodiscard]] Visit visit() const noexcept { return {visits_, mailbox_->promotions}; }
+  /// This process's, for a Glance.
+  Visits& own_visits() noexcept { return visits_; }
   Mirror& mirror() noexcept { return mirror_; }
 
   /// Whether the kernel lets this process read and write that one's private memory.
@@ -77,7 +79,7 @@ class Neighbour {
   std::optional<HeapView> attached_heap_;
   HeapView* heap_;
   Mailbox* mailbox_;
-  VisitCount& visits_;
+  Visits& visits_;
   Mirror mirror_;
   std::once_flag bell_opened_;
   Descriptor bell_;

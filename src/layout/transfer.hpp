@@ -10,6 +10,8 @@
 namespace farside::layout {
 
 namespace detail {
+inline constexpr Bytes longest_memcpy = Bytes{256} << 10;
+void copy_long(std::byte* to, const std::byte* from, Bytes size) noexcept;
 void pack_scattered(const Source& from, Bytes offset, std::span<std::byte> packed) noexcept;
 void unpack_scattered(std::span<const std::byte> packed, const Destination& to, Bytes offset) noexcept;
 void copy_scattered(const Source& from, const Destination& to, Bytes offset, Bytes size) noexcept;
@@ -21,6 +23,8 @@ void copy_scattered(const Source& from, const Destination& to, Bytes offset, Byt
     std::memcpy(to, from, 8);
   } else if (size == 4) {
     std::memcpy(to, from, 4);
+  } else if (size > detail::longest_memcpy) {
+    detail::copy_long(to, from, size);
   } else if (size > 0) {
     std::memcpy(to, from, static_cast<std::size_t>(size));
   }

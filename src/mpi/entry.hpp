@@ -223,13 +223,13 @@ struct Stamp<shifted_name, Handler, function, shortcut> {
 #define FARSIDE_PARAMETER(position) Stamped::Parameter<position> a##position
 #define FARSIDE_ARGUMENT(position) a##position
 
-#define FARSIDE_ENTRY(name, arity, ...)                                       \
-  namespace entry_##name {                                                    \
-    using Stamped = Stamp<"PMPI_" #name, __VA_ARGS__>;                        \
-    FARSIDE_EXPORT int MPI_##name(FARSIDE_EACH_##arity(FARSIDE_PARAMETER)) {  \
-      return Stamped::enter<false>(FARSIDE_EACH_##arity(FARSIDE_ARGUMENT));   \
-    }                                                                         \
-    FARSIDE_EXPORT int PMPI_##name(FARSIDE_EACH_##arity(FARSIDE_PARAMETER)) { \
-      return Stamped::enter<true>(FARSIDE_EACH_##arity(FARSIDE_ARGUMENT));    \
-    }                                                                         \
+#define FARSIDE_ENTRY(name, arity, ...)                                                                \
+  namespace entry_##name {                                                                             \
+    using Stamped = Stamp<"PMPI_" #name, __VA_ARGS__>;                                                 \
+    FARSIDE_EXPORT __attribute__((flatten)) int MPI_##name(FARSIDE_EACH_##arity(FARSIDE_PARAMETER)) {  \
+      return Stamped::enter<false>(FARSIDE_EACH_##arity(FARSIDE_ARGUMENT));                            \
+    }                                                                                                  \
+    FARSIDE_EXPORT __attribute__((flatten)) int PMPI_##name(FARSIDE_EACH_##arity(FARSIDE_PARAMETER)) { \
+      return Stamped::enter<true>(FARSIDE_EACH_##arity(FARSIDE_ARGUMENT));                             \
+    }                                                                                                  \
   }

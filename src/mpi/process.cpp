@@ -141,6 +141,7 @@ void start() {
 
 Outcome start_with(auto start_host) {
   const bool single_threaded = fabric::list_threads().size() == 1;
+  if (single_threaded) fabric::Glance::allowed();
   if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;
   try {
     start();

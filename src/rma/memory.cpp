@@ -180,6 +180,7 @@ void Memory::accept(std::span<const Offer> offers) {
     } else if (offer.data != 0) {
       target.base = owner.heap().at(offer.data);
     }
+    if (target.mapped) target.direct = {.base = reinterpret_cast<std::uintptr_t>(target.base), .end = target.size};
   }
 
   if (!group_->spans_hosts()) return;

@@ -31,9 +31,20 @@ Stretch stretch_within(const Operation& operation, fabric::Addresses wanted, fab
   return {(first + element - 1) / element * element, end / element * element};
 }
 
+void open_directly(Target& target, const fabric::Mirror::Mapping& mapping) noexcept {
+  const fabric::Serial serial = mapping.serial.load(std::memory_order_relaxed);
+  target.direct = {
+      .base = reinterpret_cast<std::uintptr_t>(mapping.translate(static_cast<std::uintptr_t>(target.address))),
+      .first = static_cast<Bytes>(mapping.pages.first) - target.address,
+      .end = static_cast<Bytes>(mapping.pages.end) - target.address,
+      .promotion = serial,
+      .current = &target.neighbour->mailbox().promotions.slots[fabric::PromotionTable::slot_of(serial)].serial,
+      .visits = &target.neighbour->own_visits()};
+}
+
 }  // namespace
 
-Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory) noexcept {
+Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory, bool threaded) noexcept {
   const fabric::Addresses whole = addresses_of(target, memory);
   const fabric::Addresses wanted =
       addresses_of(target, {operation.start + operation.target.lowest(), operation.start + operation.target.end()});
@@ -42,7 +53,7 @@ Stretch access_promoted(Target& target, const Operation& operation, packet::Reac
   if (owner.mailbox().promotions.slots_in_use.load(std::memory_order_relaxed) != 0) {
     const fabric::Visit visit = owner.visit();
     if (const fabric::Mirror::Mapping* mapping = owner.mirror().find(wanted, whole)) {
-      target.promotion.store(mapping->serial.load(std::memory_order_relaxed), std::memory_order_release);
+      if (!threaded && fabric::Glance::allowed()) open_directly(target, *mapping);
       std::byte* there = mapping->translate(static_cast<std::uintptr_t>(target.address + operation.start));
       if (mapping->pages.contains(wanted)) {
         access_mapped(target, operation, there, 0, operation.size);

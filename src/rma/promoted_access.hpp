@@ -19,6 +19,7 @@ inline fabric::Addresses addresses_of(const Target& target, packet::Reach reach)
 
 /// Carries out as much of an operation as lies in promoted pages of `memory`, the window or region that holds it.
 /// If nothing does, counts what the slower route will cost, and wishes for promotion once that would have paid.
-Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory) noexcept;
+/// Unless the program is `threaded`, later operations then find those pages in the target's `direct`.
+Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory, bool threaded) noexcept;
 
 }  // namespace farside::rma

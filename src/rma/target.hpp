@@ -36,6 +36,17 @@ struct Flight {
 
 /// One member of a window, as this process sees it.
 struct Target {
+  /// The part of its window that needs no route: all if it is mapped, or else the promoted pages last used.
+  struct Direct {
+    std::uintptr_t base = 0;  ///< where the window would start in this process
+    Bytes first = 0;
+    Bytes end = -1;
+    fabric::Serial promotion = 0;
+    const std::atomic<fabric::Serial>* current = nullptr;  ///< equals `promotion` until that ends
+    fabric::Visits* visits = nullptr;
+  };
+  Direct direct;
+
   // Fixed when the window is made. In a dynamic window, the base and the address are zero.
   std::byte* base = nullptr;  ///< here, if mapped
   Bytes size = 0;
@@ -55,9 +66,8 @@ struct Target {
   std::uint32_t posts_expected = 0;
   Tally posts_by_packet{0};
 
-  // Promotion of a neighbour's private memory.
-  std::atomic<fabric::Serial> promotion{0};  ///< the last one used, which lies inside this window
-  std::atomic<Bytes> toll{0};                ///< nanoseconds lost to slower routes since the last wish
+  // Towards a wish for promotion.
+  std::atomic<Bytes> toll{0};  ///< nanoseconds lost to slower routes since the last wish
   std::atomic<int> wishes{0};
 
   // Guarded by the fabric's lock.

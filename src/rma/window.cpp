@@ -131,7 +131,7 @@ void Window::issue(Operation&& operation, const Where& where) {
 }
 
 void Window::reach_private(Target& near, Operation& operation, packet::Reach memory) {
-  const Stretch done = access_promoted(near, operation, memory);
+  const Stretch done = access_promoted(near, operation, memory, fabric_.threaded());
   const Bytes size = std::exchange(operation.size, done.first);
   reach_unpromoted(near, operation, 0);
   operation.size = size;

@@ -111,8 +111,6 @@ class Window {
 
   template <class Access>
   bool reach_directly(int rank, std::int64_t displacement, packet::Reach reach, Access access) noexcept;
-  template <class Access>
-  static bool reach_promoted(const Target& near, Bytes start, packet::Reach reach, Access access) noexcept;
   void issue(Operation&& operation, const Where& where);
   void reach_private(Target& near, Operation& operation, packet::Reach memory);
   void reach_unpromoted(Target& near, const Operation& operation, Bytes offset);

@@ -16,28 +16,19 @@ template <class Access>
       __builtin_mul_overflow(displacement, near->unit, &start) || start < 0) [[unlikely]] {
     return false;
   }
-  if (!near->mapped) return reach_promoted(*near, start, reach, access);
-  if (reach.first < -start || reach.end > near->size - start) [[unlikely]] {
+  const Target::Direct& direct = near->direct;
+  if (reach.first < direct.first - start || reach.end > direct.end - start) return false;
+  auto* const there = reinterpret_cast<std::byte*>(direct.base + static_cast<std::uintptr_t>(start));
+  if (direct.promotion == 0) {
+    access(*near, start, there);
+    return true;
+  }
+  const fabric::Glance glance(*direct.visits);
+  if (direct.current->load(std::memory_order_relaxed) != direct.promotion ||
+      near->busy.load(std::memory_order_acquire)) {
     return false;
   }
-  access(*near, start, near->base + start);
-  return true;
-}
-
-template <class Access>
-[[gnu::always_inline]] inline bool Window::reach_promoted(const Target& near, Bytes start, packet::Reach reach,
-                                                          Access access) noexcept {
-  const fabric::Serial serial = near.promotion.load(std::memory_order_acquire);
-  if (serial == 0 || near.busy.load(std::memory_order_acquire)) return false;
-  const fabric::Visit visit = near.neighbour->visit();
-  const fabric::Mirror::Mapping* mapping = near.neighbour->mirror().recall(serial);
-  if (mapping == nullptr) return false;
-  const std::uintptr_t address = static_cast<std::uintptr_t>(near.address) + static_cast<std::uintptr_t>(start);
-  if (reach.first < static_cast<Bytes>(mapping->pages.first - address) ||
-      reach.end > static_cast<Bytes>(mapping->pages.end - address)) {
-    return false;
-  }
-  access(near, start, mapping->translate(address));
+  access(*near, start, there);
   return true;
 }
 

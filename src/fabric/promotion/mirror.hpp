@@ -30,11 +30,6 @@ class Mirror {
 
   /// A promotion that overlaps `wanted` and lies inside `memory`, or null.
   const Mapping* find(Addresses wanted, Addresses memory) noexcept;
-  /// One that find() has returned before; null if it has ended.
-  [[nodiscard]] const Mapping* recall(Serial serial) const noexcept {
-    const std::size_t slot = PromotionTable::slot_of(serial);
-    return table_.slots[slot].serial.load() == serial ? &mappings_[slot] : nullptr;
-  }
 
  private:
   bool map(std::size_t slot, Serial serial) noexcept;

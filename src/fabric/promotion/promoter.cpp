@@ -40,9 +40,10 @@ class Promoter::Standstill {
     promoter.remapping_ = true;
     promoter.fabric_lock_.lock();
     promoter.table_.frozen.store(true);
+    Glance::fence_all();
     for (int rank = 0; rank < std::ssize(promoter.machine_.placement().host); ++rank) {
       Neighbour* neighbour = promoter.machine_.neighbour(rank);
-      while (neighbour != nullptr && neighbour->mailbox().visits.load() != 0) sched_yield();
+      while (neighbour != nullptr && neighbour->mailbox().visits.any()) sched_yield();
     }
   }
   Standstill(const Standstill&) = delete;
@@ -103,6 +104,8 @@ const char* Promoter::promote(Addresses memory) {
   if (prohibitions_.load() > 0) return prohibition_.load();
   const auto slot = static_cast<std::size_t>(std::countr_one(table_.slots_in_use.load()));
   if (slot == PromotionTable::slot_count) return "64 regions are promoted already";
+
+  if (!Glance::fence_all()) return "the kernel refuses membarrier";
 
   const std::vector<Area> areas = list_areas();
   const Addresses pages = plain_part_of(memory.whole_pages(), areas);

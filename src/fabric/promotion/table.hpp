@@ -63,18 +63,21 @@ struct PromotionTable {
   alignas(cache_line) std::array<Slot, slot_count> slots{};
 };
 
-/// Counts a process's visits. It lies with the visitor, so that visits cost no transfer of a cache line.
-using VisitCount = std::atomic<int>;
+/// A process's visits. They are noted with the visitor, so that they cost no transfer of a cache line.
+struct Visits {
+  std::atomic<int> counted{0};
+  std::atomic<bool> glancing{false};
+
+  [[nodiscard]] bool any() const noexcept { return counted.load() != 0 || glancing.load(); }
+};
 
 class Visit {
  public:
-  explicit Visit(VisitCount& count) noexcept : count_(count) { count_.fetch_add(1); }
   /// Waits until the table is not frozen. The caller must hold no stripes.
-  Visit(VisitCount& count, const PromotionTable& table) noexcept : Visit(count) {
-    while (table.frozen.load()) [[unlikely]] {
+  Visit(Visits& visits, const PromotionTable& table) noexcept : count_(visits.counted) {
+    for (count_.fetch_add(1); table.frozen.load(); count_.fetch_add(1)) [[unlikely]] {
         count_.fetch_sub(1, std::memory_order_release);
         while (table.frozen.load(std::memory_order_relaxed)) sched_yield();
-        count_.fetch_add(1);
       }
   }
   Visit(const Visit&) = delete;
@@ -82,7 +85,28 @@ class Visit {
   ~Visit() { count_.fetch_sub(1, std::memory_order_release); }
 
  private:
-  VisitCount& count_;
+  std::atomic<int>& count_;
+};
+
+/// A visit to promoted pages that costs two plain stores, for a program that calls from one thread at a time. The
+/// fence that it lacks is supplied by an owner that demotes, through membarrier().
+class Glance {
+ public:
+  explicit Glance(Visits& visits) noexcept : glancing_(visits.glancing) {
+    glancing_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  Glance(const Glance&) = delete;
+  Glance& operator=(const Glance&) = delete;
+  ~Glance() { glancing_.store(false, std::memory_order_release); }
+
+  /// Whether this process may glance. The first call is quickest before it has a second thread.
+  static bool allowed() noexcept;
+  /// Fences every process that may. False if the kernel refuses.
+  static bool fence_all() noexcept;
+
+ private:
+  std::atomic<bool>& glancing_;
 };
 
 }  // namespace farside::fabric
