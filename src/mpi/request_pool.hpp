@@ -10,7 +10,8 @@
 namespace farside::mpi {
 
 /// The handle is a persistent receive of the host's that is never started. Language bindings may convert it and look
-/// inside it, but no wait or test of the host's ever gets it.
+/// inside it, but no wait or test of the host's ever gets it. A generalized request would not do: Open MPI 5's Fortran
+/// layer writes into an incomplete request that MPI_Ialltoallw returns.
 struct PooledRequest {
   enum class State : std::uint8_t { unused, inactive, active };
 
