@@ -4,8 +4,7 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
-#include <csignal>
-
+#include "base/signal_block.hpp"
 #include "fabric/fabric.hpp"
 #include "fabric/net/network.hpp"
 
@@ -37,12 +36,8 @@ void ask_for_short_slices() {
 
 Agent::Agent(Fabric& fabric) : fabric_(fabric) {
   // The program's signal handlers must not run on this thread, which inherits the mask.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalBlock signals;
   thread_ = std::thread([this] { run(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Agent::stop() {

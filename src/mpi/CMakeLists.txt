@@ -10,6 +10,7 @@ foreach(family ${FARSIDE_FAMILIES})
   endforeach()
   target_compile_options(${library} PRIVATE -ftls-model=initial-exec)
   target_link_options(${library} PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:--exclude-libs=libstdc++.a:libgcc.a:libgcc_eh.a
     LINKER:--no-undefined,--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_property(TARGET ${library} PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endforeach()

@@ -33,18 +33,25 @@ void demote_all() noexcept { demote(nullptr, SIZE_MAX); }
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
-FARSIDE_EXPORT int madvise(void* start, std::size_t size, int advice) noexcept {
+// UCX and Open MPI find these three with dlsym and patch their code, so as to see even libc's own calls. They must
+// find libc's. A version that is not the default one binds the program's calls, and dlsym passes it over.
+#define FARSIDE_HOOK(name) \
+  asm(".symver farside_hook_" #name ", " #name "@GLIBC_2.2.5\n.symver farside_hook_" #name ", " #name "@GLIBC_2.17");
+FARSIDE_HOOK(madvise)
+FARSIDE_HOOK(munmap)
+FARSIDE_HOOK(mremap)
+
+FARSIDE_EXPORT int farside_hook_madvise(void* start, std::size_t size, int advice) noexcept {
   demote(start, size);
   return next_definition<"madvise", int(void*, std::size_t, int)>()(start, size, advice);
 }
 
-FARSIDE_EXPORT int munmap(void* start, std::size_t size) noexcept {
+FARSIDE_EXPORT int farside_hook_munmap(void* start, std::size_t size) noexcept {
   demote(start, size);
   return next_definition<"munmap", int(void*, std::size_t)>()(start, size);
 }
 
-FARSIDE_EXPORT void* mremap(void* start, std::size_t size, std::size_t new_size, int flags, ...) noexcept {
+FARSIDE_EXPORT void* farside_hook_mremap(void* start, std::size_t size, std::size_t new_size, int flags, ...) noexcept {
   void* new_start = nullptr;
   if ((flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0) {
     va_list rest;
@@ -58,6 +65,7 @@ FARSIDE_EXPORT void* mremap(void* start, std::size_t size, std::size_t new_size,
   return next_definition<"mremap", Mremap>()(start, size, new_size, flags, new_start);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 FARSIDE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*body)(void*),
                                   void* argument) noexcept {
   demote_all();

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/signal_block.hpp"
 #include "base/text_file.hpp"
 #include "layout/recorder.hpp"
 #include "mpi/communicators.hpp"
@@ -140,6 +141,8 @@ void start() {
 }
 
 Outcome start_with(auto start_host) {
+  // The program's handlers for these must not run on the host's threads, which promotion can't hold off.
+  const SignalBlock signals{SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO};
   const bool single_threaded = fabric::list_threads().size() == 1;
   if (single_threaded) fabric::Glance::allowed();
   if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;

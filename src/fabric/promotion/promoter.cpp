@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "base/counters.hpp"
 #include "base/error.hpp"
+#include "base/signal_block.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -34,9 +34,6 @@ Addresses plain_part_of(Addresses pages, const std::vector<Area>& areas) {
 class Promoter::Standstill {
  public:
   explicit Standstill(Promoter& promoter) noexcept : promoter_(promoter) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &signals_);
     promoter.remapping_ = true;
     promoter.fabric_lock_.lock();
     promoter.table_.frozen.store(true);
@@ -52,12 +49,11 @@ class Promoter::Standstill {
     promoter_.table_.frozen.store(false);
     promoter_.fabric_lock_.unlock();
     promoter_.remapping_ = false;
-    pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
   }
 
  private:
   Promoter& promoter_;
-  sigset_t signals_{};
+  SignalBlock signals_;
 };
 
 Promoter::Promoter(Machine& machine, SpinLock& fabric_lock)

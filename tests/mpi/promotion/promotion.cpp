@@ -1,4 +1,5 @@
 // Rank 1 exposes private memory, and the others earn its promotion. Each case then meets one hazard.
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -147,6 +148,11 @@ CASE(traffic_promotes_and_whole_windows_still_move_with_their_edges) {
       CHECK_EQ(memory[word], word < 0 || word >= count ? 0 : 2 * (word + 5));
     }
   }
+}
+
+CASE(hosts_that_patch_libc_still_find_it) {
+  void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+  for (const char* name : {"madvise", "munmap", "mremap"}) CHECK_EQ(dlsym(RTLD_DEFAULT, name), dlsym(libc, name));
 }
 
 CASE(untouched_pages_take_no_memory) {
