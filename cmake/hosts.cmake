@@ -2,11 +2,12 @@
 #   PkgConfig::<family>    headers and library, for programs
 #   <family>_INCLUDE_DIRS  headers alone, for the preloaded library, which links no MPI
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(mpich IMPORTED_TARGET GLOBAL mpich)
-pkg_check_modules(openmpi IMPORTED_TARGET GLOBAL ompi-c)
+set(mpich_module mpich)
+set(openmpi_module ompi-c)
 
 set(FARSIDE_FAMILIES "")
 foreach(family mpich openmpi)
+  pkg_check_modules(${family} IMPORTED_TARGET GLOBAL ${${family}_module})
   if(${family}_FOUND)
     list(APPEND FARSIDE_FAMILIES ${family})
   endif()

@@ -12,7 +12,7 @@ namespace {
 class Attempt {
  public:
   template <class Step>
-  explicit Attempt(Step&& step) {
+  explicit Attempt(const Step& step) {
     try {
       step();
     } catch (const Error& error) {

@@ -19,7 +19,7 @@ struct Rank {
     scratch.resize(schedule.scratch_size);
     buffers.emplace_back(scratch);
     const auto add = [&](const layout::Source& placed) {
-      if (placed.array.item == nullptr) return buffers.push_back({});
+      if (placed.array.item == nullptr) return void(buffers.emplace_back());
       buffers.emplace_back(const_cast<std::byte*>(placed.first_byte()), placed.array.size());
     };
     add(call.input);
