@@ -9,6 +9,8 @@ namespace farside::cli {
 int run_command(CommandLine& line);
 int exec_command(CommandLine& line);
 int simulate_command(CommandLine& line);
+int check_command(CommandLine& line);
+int litmus_command(CommandLine& line);
 int info_command(CommandLine& line);
 
 }  // namespace farside::cli

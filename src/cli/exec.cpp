@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "check/trace.hpp"
 #include "cli/commands.hpp"
 #include "cli/detect.hpp"
 #include "cli/installation.hpp"
@@ -45,6 +46,7 @@ int exec_command(CommandLine& line) {
   line.explain("The options are followed by PROGRAM and its arguments: mpirun -n 4 farside exec ./solver input");
   const Words command = line.parse_up_to_program();
 
+  if (!environment(check::trace_variable).empty()) preload(require_part(recorder_library));
   preload(require_library(detect_family(command, family_named(options.mpi))));
   if (options.host_buffers) setenv("FARSIDE_HOST_BUFFERS", "1", 1);
   if (!options.layouts.empty()) setenv("FARSIDE_SAVE_LAYOUTS", std::filesystem::absolute(options.layouts).c_str(), 1);

@@ -8,6 +8,12 @@ Path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 Path own_prefix() { return own_program().parent_path().parent_path(); }
 
+Path require_part(const Path& part) {
+  Path file = own_prefix() / part;
+  if (!exists(file)) fail(Fault::other, "this installation of Farside lacks {}", file.string());
+  return file;
+}
+
 std::string library_name(Family family) { return "libfarside-" + name_of(family) + ".so"; }
 
 Path library_path(Family family) { return own_prefix() / "lib/farside" / library_name(family); }

@@ -10,6 +10,10 @@ namespace farside::cli {
 Path own_program();
 Path own_prefix();
 
+/// A file of the installation, by its path from the prefix. Throws if it is missing.
+Path require_part(const Path& part);
+inline constexpr const char* recorder_library = "lib/farside/libfarside-recorder.so";
+
 /// The file name of the library for a family.
 std::string library_name(Family family);
 /// Where the library for a family is, if it was built.

@@ -108,7 +108,7 @@ void Job::parse(CommandLine& line) {
 Words prepare_launch(const Job& job) {
   const Host host = host_of(job);
   require_library(host.family);
-  const Words exec = exec_words(job.options, host.family);
+  const Words exec = job.bare ? Words{} : exec_words(job.options, host.family);
   const Words each_program = host.family == Family::openmpi ? prepare_open_mpi() : Words{};
 
   Words words = {launcher_of(host), "-n", std::to_string(job.ranks)};

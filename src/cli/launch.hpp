@@ -31,6 +31,8 @@ struct Job {
   Words launcher_options;
   /// PROGRAM and its arguments. As for mpiexec, ": -n N PROGRAM ..." adds ranks that run another program.
   Words command;
+  /// Leaves Farside out, for a comparison with the host alone.
+  bool bare = false;
 
   /// Declares -n and the rank options, beside any that the caller has declared, and parses the line.
   void parse(CommandLine& line);

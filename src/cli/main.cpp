@@ -21,6 +21,8 @@ constexpr Command commands[] = {
     {"run", run_command, "Launch an MPI or OpenSHMEM program with Farside"},
     {"exec", exec_command, "Start one rank with Farside, under a launcher of your own"},
     {"simulate", simulate_command, "Simulate what unpacking datatypes on a network card would gain"},
+    {"check", check_command, "Run a program, and report its one-sided races"},
+    {"litmus", litmus_command, "List the outcomes that the memory model allows a small program"},
     {"info", info_command, "Show the MPIs, SIMD target and transports that were found"},
 };
 

@@ -88,7 +88,9 @@ void replace_process(const Words& command) {
   fail_with_errno(Fault::other, "cannot start " + program.string());
 }
 
-int run_process(const Words& command) { return wait_for(spawn(command, std::nullopt)); }
+pid_t start_process(const Words& command) { return spawn(command, std::nullopt); }
+
+int run_process(const Words& command) { return wait_for(start_process(command)); }
 
 std::string output_of(const Words& command) {
   std::array<int, 2> ends{};

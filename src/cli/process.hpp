@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -26,6 +28,9 @@ Path require_program(const std::string& name);
 
 /// Becomes the command, so that its exit code and signals are this process's.
 [[noreturn]] void replace_process(const Words& command);
+
+/// Starts the command as a child of this process.
+pid_t start_process(const Words& command);
 
 /// Runs the command to its end, and returns its exit code, or 128 plus the signal that killed it.
 int run_process(const Words& command);

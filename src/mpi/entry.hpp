@@ -20,6 +20,7 @@
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "base/counters.hpp"
 #include "mpi/errors.hpp"
@@ -71,17 +72,30 @@ struct OnProcess {
   static int raise(int code, const auto&... /*arguments*/) { return raise_on_process(code); }
 };
 
+template <class T>
+T from_word(std::intptr_t word) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(word);
+  } else {
+    return static_cast<T>(word);
+  }
+}
+
 /// A call as an observer sees it.
 struct Call {
-  const char* function;                      ///< such as "MPI_Put"; one address for each function
-  std::span<const std::intptr_t> arguments;  ///< integers, handles and pointers, in the standard's order
+  const char* function;                ///< such as "MPI_Put"; one address for each function
+  std::span<std::intptr_t> arguments;  ///< integers, handles and pointers, in the standard's order
   const void* return_address;
+  bool recorded = false;  ///< the observer's own
 };
 
 /// Sees every stamped call, handled or forwarded, on the calling thread.
 class CallObserver {
  public:
-  virtual void before(const Call& call) noexcept = 0;
+  /// It may change the arguments. One of the other two follows.
+  virtual void before(Call& call) noexcept = 0;
+  /// Farside has found an error, and is about to call the user's handler.
+  virtual void refused(const Call& call, int code) noexcept = 0;
   virtual void after(const Call& call, int code) noexcept = 0;
 
  protected:
@@ -167,12 +181,16 @@ struct Stamp<shifted_name, Handler, function, shortcut> {
     if (void* profiler = entry.prepare(); profiler != nullptr && !shifted) {
       return reinterpret_cast<Signature*>(profiler)(arguments...);
     }
-    const std::array<std::intptr_t, sizeof...(Parameters)> words{as_word(arguments)...};
-    const Call call{entry.name(), words, caller};
+    std::array<std::intptr_t, sizeof...(Parameters)> words{as_word(arguments)...};
+    Call call{entry.name(), words, caller};
     CallObserver* observer = Entry::observer();
     if (observer != nullptr) observer->before(call);
+    [[maybe_unused]] std::size_t position = 0;
+    ((arguments = from_word<Parameters>(words[position++])), ...);
     const Outcome outcome = attempt(arguments...);
     entry.count(outcome);
+    if (observer != nullptr && outcome.next == Outcome::Next::raise)
+      std::exchange(observer, nullptr)->refused(call, outcome.code);
     const int code = conclude(outcome, arguments...);
     Entry::do_chore();
     if (observer != nullptr) observer->after(call, code);

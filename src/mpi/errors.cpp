@@ -96,6 +96,8 @@ int note_failure(const char* function, int error_class, const char* message) noe
   return last_failure.code = error_class;
 }
 
+const char* last_failure_message() noexcept { return last_failure.message.data(); }
+
 int note_failure(const char* function, const std::exception& error) noexcept {
   if (const auto* ours = dynamic_cast<const Error*>(&error)) {
     return note_failure(function, class_of(ours->fault()), error.what());

@@ -16,6 +16,8 @@ void require_results(const auto*... results) {
 /// Keeps the error's message for this thread, and returns the class, which also serves as the error code.
 int note_failure(const char* function, const std::exception& error) noexcept;
 int note_failure(const char* function, int error_class, const char* message) noexcept;
+/// Of this thread's last failure: the call, a colon and the cause.
+const char* last_failure_message() noexcept;
 
 /// Call the object's handler for the failure just noted, and return `code`. The message is printed if the handler is
 /// fatal. A handler may jump or throw, so call these with no lock held and nothing left to clean up.

@@ -8,6 +8,7 @@
 #include "base/signal_block.hpp"
 #include "base/text_file.hpp"
 #include "layout/recorder.hpp"
+#include "mpi/checking.hpp"
 #include "mpi/communicators.hpp"
 #include "mpi/datatypes.hpp"
 #include "mpi/gpu.hpp"
@@ -86,6 +87,7 @@ void write_layouts() {
 }
 
 void stop() {
+  stop_checking();
   if (agreed.report) write_report();
   if (agreed.layouts) write_layouts();
   if (the_job != nullptr) the_job->finish();
@@ -138,6 +140,7 @@ void start() {
   process.job = &require_job();
   track_predefined_communicators();
   open_staging();
+  start_checking();
 }
 
 Outcome start_with(auto start_host) {

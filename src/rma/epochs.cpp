@@ -210,6 +210,16 @@ void Window::unlock_all() {
   traffic_.report_refusal();
 }
 
+void Window::await_lock(std::optional<int> rank) {
+  for (int member = 0; !rank && member < group().size(); ++member) admit_operations(target(member));
+  await_operations(rank);
+}
+
+void Window::await_operations(std::optional<int> rank) {
+  if (rank) return traffic_.complete(target(*rank), Until::remote);
+  traffic_.complete_all(Until::remote);
+}
+
 Target& Window::locked_target(int rank) {
   Target& member = target(rank);
   if (!is_all_locked() && !member.locked.load(relaxed)) fail(Fault::synchronisation, "rank {} is not locked", rank);

@@ -86,6 +86,10 @@ class Window {
   void flush_local(int rank);
   void flush_local_all();
   void sync();
+  /// For the checker: returns once the lock on that rank, or those of lock_all, are really held.
+  void await_lock(std::optional<int> rank);
+  /// For the checker: a flush of that rank, or of all, that leaves any error for the next call to report.
+  void await_operations(std::optional<int> rank);
   /// Throws unless the rank is locked, as request-based operations require.
   void require_passive_epoch(int rank) {
     if (!is_locked_nearby(memory_.near(rank))) locked_target(rank);

@@ -1,0 +1,111 @@
+#include "check/analyse/reader.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <thread>
+
+#include "base/descriptor.hpp"
+#include "check/trace.hpp"
+
+namespace farside::check {
+namespace {
+
+/// Ranks take turns, so that none gets far ahead and keeps old accesses from being dropped.
+constexpr int events_per_turn = 256;
+
+/// One rank's events.
+class Stream {
+ public:
+  Stream(const std::string& folder, int rank) : folder_(&folder), rank_(rank) {}
+
+  /// The next event, if it has been written. Once the job has ended, the chunk that was still open counts too.
+  std::optional<Record> peek(bool ended) {
+    while (at_ + sizeof(model::Event) > size_ || event().kind == model::Event::Kind::end_of_chunk) {
+      if (!load(true) && !(ended && load(false))) return std::nullopt;
+    }
+    if (at_ + stored_size(event()) > size_) fail(Fault::other, "the trace of rank {} is damaged", rank_);
+    const void* extra = &event() + 1;
+    return Record{event(),
+                  {static_cast<const model::Range*>(extra), event().extra_bytes / sizeof(model::Range)},
+                  {static_cast<const char*>(extra), event().extra_bytes}};
+  }
+
+  void pop() { at_ += stored_size(event()); }
+
+ private:
+  [[nodiscard]] const model::Event& event() const { return *reinterpret_cast<const model::Event*>(&chunk_[at_]); }
+
+  bool load(bool sealed) {
+    const std::string name = chunk_name(*folder_, rank_, number_, sealed);
+    const Descriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.valid() && errno == ENOENT) return false;
+    const off_t length = lseek(file.number(), 0, SEEK_END);
+    if (length < 0) fail_with_errno(Fault::other, "cannot read " + name);
+    size_ = static_cast<std::size_t>(length);
+    if (chunk_.size() < size_) chunk_.resize(size_);
+    if (pread(file.number(), chunk_.data(), size_, 0) != length) fail_with_errno(Fault::other, "cannot read " + name);
+    unlink(name.c_str());
+    at_ = 0;
+    ++number_;
+    return true;
+  }
+
+  const std::string* folder_;
+  int rank_;
+  std::int64_t number_ = 0;
+  std::vector<std::byte> chunk_;
+  std::size_t size_ = 0;
+  std::size_t at_ = 0;
+};
+
+bool take_turn(Replay& replay, Stream& stream, int rank, bool ended) {
+  for (int done = 0; done < events_per_turn; ++done) {
+    const auto record = stream.peek(ended);
+    if (!record || !replay.apply(rank, *record)) return done > 0;
+    stream.pop();
+  }
+  return true;
+}
+
+/// With all events written and none ready, lets one go ahead. A ticket can only be missing because its holder was
+/// killed, which loses no ordering, so the lowest goes first. False if no event is left.
+bool force_one(Analysis& analysis, std::vector<Stream>& streams) {
+  int chosen = -1;
+  std::uint64_t lowest = 0;
+  for (int rank = 0; rank < analysis.ranks; ++rank) {
+    const auto record = streams[rank].peek(true);
+    if (!record || (chosen >= 0 && record->event.ticket - 1 >= lowest - 1)) continue;
+    chosen = rank;
+    lowest = record->event.ticket;
+  }
+  if (chosen < 0) return false;
+  analysis.replay->apply(chosen, streams[chosen].peek(true).value(), true);
+  streams[chosen].pop();
+  analysis.unmatched += lowest == 0 ? 1 : 0;
+  return true;
+}
+
+}  // namespace
+
+Analysis follow_trace(const std::string& folder, const std::function<bool()>& job_is_running) {
+  Analysis analysis;
+  std::vector<Stream> streams{{folder, 0}};
+  for (bool ended = false;;) {
+    if (const auto first = analysis.replay ? std::nullopt : streams.front().peek(ended)) {
+      analysis.ranks = static_cast<int>(first->event.value);
+      analysis.replay = std::make_unique<Replay>(analysis.ranks);
+      for (int rank = 1; rank < analysis.ranks; ++rank) streams.emplace_back(folder, rank);
+    }
+    bool progress = false;
+    for (int rank = 0; rank < analysis.ranks; ++rank)
+      progress |= take_turn(*analysis.replay, streams[rank], rank, ended);
+    if (progress) continue;
+    if (ended && !force_one(analysis, streams)) return analysis;
+    ended = ended || !job_is_running();
+    if (!ended) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+}  // namespace farside::check

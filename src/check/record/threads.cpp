@@ -1,0 +1,243 @@
+// Follows POSIX threads, by standing in front of the C library's functions.
+#include "check/record/threads.hpp"
+
+#include <malloc.h>
+#include <semaphore.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include "base/error.hpp"
+
+#define NEXT(name) FARSIDE_NEXT_IN(nullptr, name)
+
+namespace farside::check {
+namespace {
+
+using Kind = model::Event::Kind;
+
+/// Numbers are given again once their thread has been joined, to keep the analyser's clocks short. A state is never
+/// freed: its thread's last destructors may still move its cursors.
+struct Roster {
+  std::mutex mutex;
+  pthread_key_t at_exit{};
+  std::uint32_t numbers = 0;
+  std::vector<std::uint32_t> free_numbers;
+  std::map<pthread_t, std::uint32_t> ended;
+  std::vector<ThreadState*> free_states;
+};
+
+constinit thread_local ThreadState* own_state = nullptr;
+
+const void* exit_of(pthread_t thread) { return reinterpret_cast<const void*>(thread); }
+
+void end_thread(void* state);
+
+Roster& roster() {
+  static Roster* const instance = [] {
+    auto* made = new Roster;
+    pthread_key_create(&made->at_exit, end_thread);
+    return made;
+  }();
+  return *instance;
+}
+
+void end_thread(void* /*state*/) {
+  release(exit_of(pthread_self()));
+  ++depth;
+  record_for_thread({.kind = Kind::thread_end});
+  const std::lock_guard lock(roster().mutex);
+  roster().ended[pthread_self()] = own_state->number;
+  roster().free_states.push_back(std::exchange(own_state, nullptr));
+}
+
+int note_joined(int error, pthread_t thread) {
+  if (error != 0 || !follows_threads()) return error;
+  acquire(exit_of(thread));
+  const Nested nested;
+  const std::lock_guard lock(roster().mutex);
+  if (const auto ended = roster().ended.extract(thread)) roster().free_numbers.push_back(ended.mapped());
+  return error;
+}
+
+/// The locks inside MPI and OpenMP runtimes promise the user nothing.
+bool is_users(const void* caller) {
+  if (!follows_threads()) return false;
+  const Nested nested;
+  return !this_thread().code_at(reinterpret_cast<std::uintptr_t>(caller)).runtime;
+}
+
+template <class Object, class... Rest>
+int acquiring(const void* caller, int (*take)(Object*, Rest...), Object* object, Rest... rest) {
+  const int error = take(object, rest...);
+  if (error == 0 && is_users(caller)) acquire(object);
+  return error;
+}
+
+template <class Object>
+int releasing(const void* caller, int (*give)(Object*), Object* object) {
+  if (is_users(caller)) release(object);
+  return give(object);
+}
+
+/// For a wait that gives up `object` and has it again when it returns.
+template <class... Parameters>
+int waiting(const void* caller, const void* object, int (*wait)(Parameters...), Parameters... arguments) {
+  const bool follows = is_users(caller);
+  if (follows) release(object);
+  const int result = wait(arguments...);
+  if (follows) acquire(object);
+  return result;
+}
+
+struct Start {
+  void* (*routine)(void*);
+  void* argument;
+  bool users;
+};
+
+void* run_thread(void* start) {
+  const Start copy = *static_cast<Start*>(start);
+  if (!copy.users) ++depth;
+  acquire(start);
+  delete static_cast<Start*>(start);
+  return copy.routine(copy.argument);
+}
+
+void note_event(Kind kind, const volatile void* object) {
+  if (!follows_threads()) return;
+  const Nested nested;
+  record_for_thread({.kind = kind, .object = reinterpret_cast<std::uintptr_t>(object)});
+}
+
+}  // namespace
+
+ThreadState::KnownCode& ThreadState::code_at(std::uintptr_t address) {
+  const auto found = code.find(address);
+  return found != code.end() ? found->second : code[address] = {find_code(address), {}};
+}
+
+ThreadState& this_thread() {
+  if (own_state != nullptr) return *own_state;
+  Roster& all = roster();
+  const std::lock_guard lock(all.mutex);
+  if (all.free_states.empty()) all.free_states.push_back(new ThreadState);
+  if (all.free_numbers.empty()) all.free_numbers.push_back(all.numbers++);
+  own_state = all.free_states.back();
+  own_state->number = all.free_numbers.back();
+  all.free_states.pop_back();
+  all.free_numbers.pop_back();
+  pthread_setspecific(all.at_exit, own_state);
+  return *own_state;
+}
+
+void release(const volatile void* object) { note_event(Kind::release, object); }
+void acquire(const volatile void* object) { note_event(Kind::acquire, object); }
+
+void* find_next(const char* name, const char* library) {
+  const Nested nested;
+  void* next = dlsym(RTLD_NEXT, name);
+  if (void* handle = next == nullptr && library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
+    next = dlsym(handle, name);
+  }
+  if (next == nullptr) die(compose("the checker cannot find {} in the program's libraries", {name}));
+  return next;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+#define CALLER __builtin_return_address(0)
+#define ACQUIRING(name, Object)                                                   \
+  FARSIDE_INTERPOSE int name(Object* object) noexcept(noexcept(::name(object))) { \
+    return acquiring(CALLER, NEXT(name), object);                                 \
+  }
+#define ACQUIRING_UNTIL(name, Object)                                                                         \
+  FARSIDE_INTERPOSE int name(Object* object, const timespec* time) noexcept(noexcept(::name(object, time))) { \
+    return acquiring(CALLER, NEXT(name), object, time);                                                       \
+  }
+#define RELEASING(name, Object) \
+  FARSIDE_INTERPOSE int name(Object* object) noexcept { return releasing(CALLER, NEXT(name), object); }
+
+ACQUIRING(pthread_mutex_lock, pthread_mutex_t)
+ACQUIRING(pthread_mutex_trylock, pthread_mutex_t)
+ACQUIRING_UNTIL(pthread_mutex_timedlock, pthread_mutex_t)
+RELEASING(pthread_mutex_unlock, pthread_mutex_t)
+ACQUIRING(pthread_rwlock_rdlock, pthread_rwlock_t)
+ACQUIRING(pthread_rwlock_wrlock, pthread_rwlock_t)
+ACQUIRING(pthread_rwlock_tryrdlock, pthread_rwlock_t)
+ACQUIRING(pthread_rwlock_trywrlock, pthread_rwlock_t)
+ACQUIRING_UNTIL(pthread_rwlock_timedrdlock, pthread_rwlock_t)
+ACQUIRING_UNTIL(pthread_rwlock_timedwrlock, pthread_rwlock_t)
+RELEASING(pthread_rwlock_unlock, pthread_rwlock_t)
+ACQUIRING(pthread_spin_lock, pthread_spinlock_t)
+ACQUIRING(pthread_spin_trylock, pthread_spinlock_t)
+RELEASING(pthread_spin_unlock, pthread_spinlock_t)
+ACQUIRING(sem_wait, sem_t)
+ACQUIRING(sem_trywait, sem_t)
+ACQUIRING_UNTIL(sem_timedwait, sem_t)
+RELEASING(sem_post, sem_t)
+
+FARSIDE_INTERPOSE int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* time) noexcept {
+  return acquiring(CALLER, NEXT(pthread_mutex_clocklock), mutex, clock, time);
+}
+
+FARSIDE_INTERPOSE int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  return waiting(CALLER, mutex, NEXT(pthread_cond_wait), condition, mutex);
+}
+
+FARSIDE_INTERPOSE int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* time) {
+  return waiting(CALLER, mutex, NEXT(pthread_cond_timedwait), condition, mutex, time);
+}
+
+FARSIDE_INTERPOSE int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
+                                             const timespec* time) {
+  return waiting(CALLER, mutex, NEXT(pthread_cond_clockwait), condition, mutex, clock, time);
+}
+
+FARSIDE_INTERPOSE int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
+  return waiting(CALLER, barrier, NEXT(pthread_barrier_wait), barrier);
+}
+
+FARSIDE_INTERPOSE int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
+                                     void* argument) noexcept {
+  auto* start = new (std::nothrow) Start{routine, argument, depth == 0};
+  if (start == nullptr) return EAGAIN;
+  if (start->users) {
+    const Nested nested;
+    // An OpenMP runtime's threads work for the user; those of other runtimes do not.
+    const Code creator = find_code(reinterpret_cast<std::uintptr_t>(CALLER));
+    start->users = !creator.runtime || creator.openmp;
+  }
+  if (start->users) {
+    threaded = true;
+    release(start);
+  }
+  const int error = NEXT(pthread_create)(thread, attributes, run_thread, start);
+  if (error != 0) delete start;
+  return error;
+}
+
+FARSIDE_INTERPOSE int pthread_join(pthread_t thread, void** result) {
+  return note_joined(NEXT(pthread_join)(thread, result), thread);
+}
+
+/// Another thread may be given the block next, with no synchronisation that the checker could see.
+FARSIDE_INTERPOSE void free(void* block) noexcept {
+  // Looking the real one up may itself free something, which is then left be.
+  static constinit thread_local bool looking = false;
+  if (block == nullptr || looking) return;
+  looking = true;
+  const auto next = NEXT(free);
+  looking = false;
+  if (follows_threads()) {
+    const Nested nested;
+    const auto begin = reinterpret_cast<std::uintptr_t>(block);
+    const model::Range bytes{begin, begin + malloc_usable_size(block)};
+    record_for_thread({.kind = Kind::forget}, &bytes);
+  }
+  next(block);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+
+}  // namespace farside::check
