@@ -1,0 +1,8 @@
+farside_mpi_test(collectives SOURCES forms.cpp results.cpp neighbours.cpp behaviour.cpp RANKS 1 2 5 ARGS -threads_*)
+farside_mpi_test(collectives-split PROGRAM collectives RANKS 2 ARGS -threads_* ENVIRONMENT FARSIDE_SPLIT_HOSTS=1)
+# Between hosts the blocking forms are the host's, and MPICH's are very slow with more ranks than cores.
+farside_mpi_test(collectives-mixed PROGRAM collectives RANKS 5 FAMILIES openmpi ARGS -threads_*
+                 ENVIRONMENT FARSIDE_SPLIT_HOSTS=2)
+farside_mpi_test(collectives-threads PROGRAM collectives RANKS 2 ARGS --threads threads_* NETWORK)
+farside_mpi_test(collectives-handled PROGRAM collectives RANKS 3 OPTIONS --report - ARGS results_*
+                 EXPECT "MPI_Ialltoallw_c +[1-9][0-9]* +0\n")
