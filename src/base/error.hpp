@@ -30,6 +30,7 @@ enum class Fault : std::uint8_t {
   root,
   size,
   synchronisation,
+  topology,
   truncation,
   type,
   other,

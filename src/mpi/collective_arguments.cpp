@@ -16,8 +16,8 @@ layout::Destination placed_after(const void* buffer, std::int64_t count, MPI_Dat
   return placed_at(buffer, count, type, count == 0 ? 0 : times(skipped, find_datatype(type).extent));
 }
 
-/// The lists of a topology's neighbours, as the standard orders their blocks. False if there is no topology.
-bool query_neighbours(MPI_Comm comm, int rank, int topology, std::vector<int>& targets, std::vector<int>& sources) {
+/// The lists of a topology's neighbours, as the standard orders their blocks.
+void query_neighbours(MPI_Comm comm, int rank, int topology, std::vector<int>& targets, std::vector<int>& sources) {
   const char* const purpose = "learn a communicator's neighbours";
   int count = 0;
   if (topology == MPI_CART) {
@@ -48,9 +48,8 @@ bool query_neighbours(MPI_Comm comm, int rank, int topology, std::vector<int>& t
     sources.resize(static_cast<std::size_t>(count));
     targets.resize(static_cast<std::size_t>(outgoing));
   } else {
-    return false;
+    fail(Fault::topology, "the communicator has no topology");
   }
-  return true;
 }
 
 /// Drops MPI_PROC_NULL from `ranks`, and returns the block of each that remains. `flip` swaps them in pairs.
@@ -144,20 +143,16 @@ std::int64_t CollectiveArguments::set_shares(Numbers counts, MPI_Datatype type) 
   return total;
 }
 
-bool CollectiveArguments::find_neighbours() {
+void CollectiveArguments::find_neighbours() {
   Lists& found = lists();
   int topology = MPI_UNDEFINED;
   expect_success(HOST(Topo_test)(comm_, &topology), "learn a communicator's topology");
-  if (!query_neighbours(comm_, rank(), topology, found.targets, found.sources)) {
-    why_forwarding = "the communicator has no topology";
-    return false;
-  }
+  query_neighbours(comm_, rank(), topology, found.targets, found.sources);
   found.target_blocks = keep_real(found.targets, false);
   // What goes down a dimension comes from above. That matters in a ring of one or two, where both are the same rank.
   found.source_blocks = keep_real(found.sources, topology == MPI_CART);
   call.targets = found.targets;
   call.sources = found.sources;
-  return true;
 }
 
 }  // namespace farside::mpi

@@ -105,7 +105,7 @@ class CollectiveArguments {
 
   /// A block for each neighbour in the communicator's topology.
   void set_neighbours(const auto& inputs, const auto& outputs) {
-    if (!find_neighbours()) return;
+    find_neighbours();
     for (const int index : lists_->target_blocks) lists_->inputs.push_back(inputs[index]);
     for (const int index : lists_->source_blocks) lists_->outputs.push_back(outputs[index]);
     call.inputs = lists_->inputs;
@@ -136,7 +136,7 @@ class CollectiveArguments {
     for (int index = 0; index < ranks(); ++index) listed.push_back(blocks[index]);
     return listed;
   }
-  bool find_neighbours();
+  void find_neighbours();
 
   MPI_Comm comm_;
   const Group& group_;

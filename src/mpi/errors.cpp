@@ -38,6 +38,7 @@ int class_of(Fault fault) {
     case Fault::root:            return MPI_ERR_ROOT;
     case Fault::size:            return MPI_ERR_SIZE;
     case Fault::synchronisation: return MPI_ERR_RMA_SYNC;
+    case Fault::topology:        return MPI_ERR_TOPOLOGY;
     case Fault::truncation:      return MPI_ERR_TRUNCATE;
     case Fault::type:            return MPI_ERR_TYPE;
     case Fault::other:           break;

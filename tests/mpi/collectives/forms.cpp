@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cctype>
+#include <cstdlib>
 
 namespace test {
 
@@ -24,7 +25,7 @@ int complete(MPI_Request request, Form form) {
 
 void for_each_form(const std::function<void(Form)>& body) {
   for (const Form form : {Form::blocking, Form::nonblocking, Form::persistent}) {
-    if (form == Form::blocking && hosts_are_split()) continue;
+    if (form == Form::blocking && std::getenv("FARSIDE_SPLIT_HOSTS") != nullptr) continue;
     const Context context("form " + show(static_cast<int>(form)));
     body(form);
   }
