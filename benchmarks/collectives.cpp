@@ -23,7 +23,8 @@ struct Library {
   explicit Library(void* handle) : handle(handle) {}
 
   void* handle;
-#define FUNCTION(name) decltype(&PMPI_##name) name = reinterpret_cast<decltype(&PMPI_##name)>(dlsym(handle, "PMPI_" #name))
+#define FUNCTION(name) \
+  decltype(&PMPI_##name) name = reinterpret_cast<decltype(&PMPI_##name)>(dlsym(handle, "PMPI_" #name))
   FUNCTION(Send);
   FUNCTION(Recv);
   FUNCTION(Wait);

@@ -1,6 +1,8 @@
 #include "mpi/collective_forms.hpp"
 
+#include "collective/team.hpp"
 #include "mpi/polling_scope.hpp"
+#include "mpi/promotion.hpp"
 #include "mpi/requests.hpp"
 #include "runtime/job.hpp"
 
@@ -106,7 +108,7 @@ Outcome perform_collective(const CollectiveArguments& arguments, runtime::Commun
 
 Outcome start_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm,
                          MPI_Request* request) {
-  if (arguments.why_forwarding != nullptr) return forward(arguments.why_forwarding);
+  if (arguments.why_forwarding != nullptr) return lending_everything(forward(arguments.why_forwarding));
   require_place_for(request);
   *request = pending_request(std::make_unique<StartedCollective>(arguments.call, communicator, comm));
   return MPI_SUCCESS;
@@ -114,7 +116,7 @@ Outcome start_collective(const CollectiveArguments& arguments, runtime::Communic
 
 Outcome prepare_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm,
                            MPI_Request* request) {
-  if (arguments.why_forwarding != nullptr) return forward(arguments.why_forwarding);
+  if (arguments.why_forwarding != nullptr) return lending_everything(forward(arguments.why_forwarding));
   require_place_for(request);
   *request = persistent_request(std::make_unique<PersistentCollective>(arguments.call, communicator, comm));
   return MPI_SUCCESS;
@@ -130,8 +132,8 @@ runtime::Communicator* find_joined(MPI_Comm comm) {
 }
 
 Outcome forward_unjoined(MPI_Comm comm) {
-  if (find_communicator(comm) == nullptr) return forward_unknown_communicator();
-  return forward("Farside has no link between the communicator's hosts");
+  if (find_communicator(comm) == nullptr) return lending_everything(forward_unknown_communicator());
+  return lending_everything(forward("Farside has no link between the communicator's hosts"));
 }
 
 }  // namespace farside::mpi

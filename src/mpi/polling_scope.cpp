@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "collective/team.hpp"
 #include "mpi/communicators.hpp"
 #include "runtime/job.hpp"
 

@@ -5,15 +5,19 @@
 #include <memory>
 
 #include "base/group.hpp"
-#include "collective/team.hpp"
+
+namespace farside::collective {
+class Engine;
+class Team;
+}  // namespace farside::collective
 
 namespace farside::runtime {
 
 /// A group with an identity: the same number on every member, and one that no other communicator of theirs has.
 class Communicator {
  public:
-  Communicator(std::shared_ptr<const Group> group, std::uint64_t identity)
-      : group_(std::move(group)), identity_(identity) {}
+  Communicator(std::shared_ptr<const Group> group, std::uint64_t identity);
+  ~Communicator();
 
   [[nodiscard]] const std::shared_ptr<const Group>& group() const noexcept { return group_; }
   [[nodiscard]] std::uint64_t identity() const noexcept { return identity_; }
@@ -21,7 +25,7 @@ class Communicator {
   /// Made on first use, by the one thread that may be in a collective call on this communicator.
   collective::Team& team(collective::Engine& engine) {
     if (team_ == nullptr) [[unlikely]] {
-      team_ = std::make_unique<collective::Team>(engine, group_, derive_identity(identity_, 0));
+      make_team(engine);
     }
     return *team_;
   }
@@ -35,6 +39,7 @@ class Communicator {
   }
 
  private:
+  void make_team(collective::Engine& engine);
   static std::uint64_t scramble(std::uint64_t bits) noexcept {  // SplitMix64
     bits += 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;

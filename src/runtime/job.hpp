@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "collective/engine.hpp"
 #include "fabric/fabric.hpp"
 #include "rma/windows.hpp"
 #include "runtime/communicator.hpp"
@@ -15,13 +14,15 @@ class Job {
  public:
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   explicit Job(Host& host);
+  ~Job();
   /// Collective. Returns when no rank needs this one any more; the job may then be destroyed.
   void finish();
 
   fabric::Fabric& fabric() noexcept { return fabric_; }
   rma::Windows& windows() noexcept { return windows_; }
-  /// A communicator's collectives. The fabric must join its group, and it must not outlive the job.
-  collective::Team& team_of(Communicator& communicator) { return communicator.team(collectives_); }
+  /// A communicator's collectives (collective/team.hpp). The fabric must join its group, and it must not outlive the
+  /// job.
+  collective::Team& team_of(Communicator& communicator) { return communicator.team(*collectives_); }
 
   [[nodiscard]] std::shared_ptr<const Group> make_group(std::vector<int> world_ranks) const {
     return std::make_shared<const Group>(fabric_.placement(), std::move(world_ranks));
@@ -29,7 +30,7 @@ class Job {
 
  private:
   fabric::Fabric fabric_;
-  collective::Engine collectives_;
+  std::unique_ptr<collective::Engine> collectives_;
   rma::Windows windows_;
 };
 

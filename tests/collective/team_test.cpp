@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "collective/team.hpp"
 #include "scenario.hpp"
 #include "support/thread_job.hpp"
 
