@@ -19,13 +19,14 @@ class Alarm {
   void set_within(std::chrono::nanoseconds delay) noexcept {
     if (delay < set_for_.load(std::memory_order_relaxed)) set(delay);
   }
+  /// It goes off in `delay`, and no sooner.
+  void set(std::chrono::nanoseconds delay) noexcept;
+  [[nodiscard]] bool is_set() const noexcept { return set_for_.load() != unset; }
   /// For the agent, which must poll afterwards.
   void silence() noexcept;
 
  private:
   static constexpr auto unset = std::chrono::nanoseconds::max();
-
-  void set(std::chrono::nanoseconds delay) noexcept;
 
   Descriptor timer_;
   std::atomic<std::chrono::nanoseconds> set_for_{unset};

@@ -1,7 +1,6 @@
 #include "fabric/net/watch.hpp"
 
 #include <sys/epoll.h>
-#include <sys/timerfd.h>
 
 #include <algorithm>
 #include <array>
@@ -25,11 +24,8 @@ bool control(const Descriptor& set, int operation, int descriptor, std::uint32_t
 
 }  // namespace
 
-Watch::Watch(int transport)
-    : transport_(transport),
-      events_(epoll_create1(EPOLL_CLOEXEC)),
-      alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
-  if (!control(events_, EPOLL_CTL_ADD, alarm_.number(), EPOLLIN | EPOLLET) ||
+Watch::Watch(int transport) : transport_(transport), events_(epoll_create1(EPOLL_CLOEXEC)) {
+  if (!control(events_, EPOLL_CTL_ADD, alarm_.descriptor(), EPOLLIN) ||
       !control(events_, EPOLL_CTL_ADD, transport_, EPOLLONESHOT)) {
     fail_with_errno(Fault::no_memory, "cannot watch the network");
   }
@@ -38,8 +34,16 @@ Watch::Watch(int transport)
 bool Watch::hear() noexcept {
   std::array<epoll_event, 2> events{};
   const int count = epoll_wait(events_.number(), events.data(), events.size(), 0);
-  for (int i = 0; i < count; ++i) (events[i].data.fd == transport_ ? listening_ : alarm_set_).store(false);
-  return count > 1 || (count == 1 && events[0].data.fd == transport_);
+  bool from_network = false;
+  for (int i = 0; i < count; ++i) {
+    if (events[i].data.fd == transport_) {
+      listening_.store(false);
+      from_network = true;
+    } else {
+      alarm_.silence();
+    }
+  }
+  return from_network;
 }
 
 void Watch::listen() noexcept {
@@ -58,15 +62,13 @@ bool Watch::expect_back() noexcept {
   last_left_ = now;
   const bool expected = quick_returns_ == quick_returns_in_a_loop;
   // The caller has just polled, so the alarm can wait. Putting it off is much cheaper than letting it ring.
-  if (alarm_set_.load() ? now - alarm_started_ > longest_delay / 2 : expected) restart_alarm(now);
+  if (alarm_.is_set() ? now - alarm_started_ > longest_delay / 2 : expected) restart_alarm(now);
   return expected;
 }
 
 void Watch::restart_alarm(Clock::time_point now) noexcept {
   alarm_started_ = now;
-  alarm_set_.store(true);
-  const itimerspec once{.it_interval = {}, .it_value = {0, std::chrono::nanoseconds(longest_delay).count()}};
-  timerfd_settime(alarm_.number(), 0, &once, nullptr);
+  alarm_.set(longest_delay);
 }
 
 }  // namespace farside::fabric

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/descriptor.hpp"
+#include "fabric/alarm.hpp"
 
 namespace farside::fabric {
 
@@ -34,7 +35,7 @@ class Watch {
   bool expect_back() noexcept;
   /// Makes sure that somebody polls within `longest_delay`.
   void set_alarm() noexcept {
-    if (!alarm_set_.load(std::memory_order_relaxed)) restart_alarm(Clock::now());
+    if (!alarm_.is_set()) restart_alarm(Clock::now());
   }
 
   static constexpr std::chrono::microseconds longest_delay{1000};
@@ -47,9 +48,8 @@ class Watch {
 
   int transport_;
   Descriptor events_;
-  Descriptor alarm_;
+  Alarm alarm_;
   std::atomic<bool> listening_{false};
-  std::atomic<bool> alarm_set_{false};
   bool traffic_ = false;
   Clock::time_point alarm_started_;
   Clock::time_point last_left_;
