@@ -62,7 +62,8 @@ bool Fabric::network_has_turn() noexcept {
   return network_ != nullptr && (!network_->watch().listening() || ++network_turns_ % polls_between_looks == 0);
 }
 
-bool Fabric::poll_locked(bool with_network) {
+// Inlined: after a system call, the kernel has made the processor forget where each caller returns to.
+[[gnu::always_inline]] inline bool Fabric::poll_locked(bool with_network) {
   bool moved = poll_rings();
   if (with_network) moved |= network_->take_in();
   if (!backlogged_.empty()) {

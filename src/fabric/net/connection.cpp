@@ -84,8 +84,7 @@ void Connection::confirm() {
   transmit(frame_size(), {}, true);
 }
 
-void Connection::send_due() {
-  due_ = false;
+void Connection::answer() {
   if (open() || owes_acknowledgement()) transmit(frame_size(), {}, false);
 }
 

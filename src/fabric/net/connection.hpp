@@ -36,7 +36,12 @@ class Connection final : public Link {
   /// that does not fit the streams.
   bool take(const Frame& frame, const Receivers& receivers);
   /// Sends the open frame, or an acknowledgement that is owed.
-  void send_due();
+  void answer();
+  /// The same, when the network takes this off its list.
+  void send_due() {
+    due_ = false;
+    answer();
+  }
 
  private:
   /// A frame gathers here until it outgrows this, and then in the network's one large buffer.

@@ -24,17 +24,13 @@ const std::shared_ptr<Connection>& Network::connection(int rank) {
   return connection;
 }
 
-bool Network::take_in() {
-  in_poll_ = true;
-  quiet_ = !transport_->poll();
-  if (!quiet_) watch_.note_traffic();
-  return !quiet_;
-}
-
 void Network::arrived(ByteSpan bytes) noexcept {
   const std::optional<Frame> frame = parse_frame(bytes, key(), directory_.ranks());
-  if (frame && frame->header.from != self() && connection(frame->header.from)->take(*frame, receivers_)) return;
-  if (!std::exchange(has_refused_, true)) {
+  Connection* from = frame && frame->header.from != self() ? connection(frame->header.from).get() : nullptr;
+  if (from != nullptr && from->take(*frame, receivers_)) {
+    // A poll's first frame is usually its only one, and its sender is waiting. Later ones share their answers.
+    if (!std::exchange(has_answered_, true)) from->answer();
+  } else if (!std::exchange(has_refused_, true)) {
     tell_user(compose("rank {} refused a frame from the network that is damaged or lacks this job's key", {self()}));
   }
 }
@@ -52,6 +48,7 @@ void Network::add_due(Connection& connection) {
 
 void Network::send_due() {
   in_poll_ = false;
+  has_answered_ = false;
   for (Connection* connection : due_) connection->send_due();
   due_.clear();
 }

@@ -37,7 +37,12 @@ class Network final : private Listener {
   const std::shared_ptr<Connection>& connection(int rank);
 
   /// Hands what has arrived to the receivers. Whether anything happened. send_due() must follow.
-  bool take_in();
+  bool take_in() {
+    in_poll_ = true;
+    quiet_ = !transport_->poll();
+    if (!quiet_) watch_.note_traffic();
+    return !quiet_;
+  }
   /// Sends open frames and owed acknowledgements. It ends a poll, so that they leave together with the replies.
   void send_due();
   /// After a poll: lets arrivals wake the agent. False if there is more to poll for first.
@@ -70,6 +75,7 @@ class Network final : private Listener {
   bool finishing_ = false;
   bool has_refused_ = false;
   bool in_poll_ = false;
+  bool has_answered_ = false;
   bool quiet_ = false;
   std::unique_ptr<Transport> transport_;
   Watch watch_;
