@@ -1,4 +1,6 @@
 foreach(family ${FARSIDE_FAMILIES})
-  add_executable(halo-${family} halo.c)
-  target_link_libraries(halo-${family} PRIVATE PkgConfig::${family})
+  foreach(example cg fft halo)
+    add_executable(${example}-${family} ${example}.c)
+    target_link_libraries(${example}-${family} PRIVATE PkgConfig::${family} m)
+  endforeach()
 endforeach()

@@ -6,3 +6,8 @@ farside_mpi_test(collectives-mixed PROGRAM collectives RANKS 5 FAMILIES openmpi 
 farside_mpi_test(collectives-threads PROGRAM collectives RANKS 2 ARGS --threads threads_* NETWORK)
 farside_mpi_test(collectives-handled PROGRAM collectives RANKS 3 OPTIONS --report - ARGS results_*
                  EXPECT "MPI_Ialltoallw_c +[1-9][0-9]* +0\n")
+
+foreach(example cg fft)
+  farside_mpi_test(example-${example} SOURCES ${PROJECT_SOURCE_DIR}/examples/${example}.c LIBRARIES m FAMILIES openmpi
+                   RANKS 2 ARGS 16 EXPECT "the result is right")
+endforeach()
