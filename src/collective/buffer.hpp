@@ -12,11 +12,13 @@ using layout::Bytes;
 /// A buffer of a collective under way, addressed by offsets in its packed stream. It keeps its layout alive.
 class Buffer {
  public:
-  void assign(const layout::Source& placed) {
+  template <class Byte>
+  [[gnu::always_inline]] void assign(const layout::Placed<Byte>& placed) {
+    if (placed.array.item == nullptr) return;
     auto* const base = const_cast<std::byte*>(placed.base);  // No schedule writes to an input.
-    dense_ = placed.array.item == nullptr || placed.array.dense();
+    dense_ = placed.array.dense();
     if (dense_) {
-      base_ = placed.array.item == nullptr ? nullptr : layout::Destination{base, placed.array}.first_byte();
+      base_ = const_cast<std::byte*>(placed.first_byte());
     } else {
       base_ = base;
       item_ = *placed.array.item;

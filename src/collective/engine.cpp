@@ -25,9 +25,14 @@ constexpr std::size_t most_spare_scratch = 4;
 /// Peers are waiting for this rank, and no caller could put that right.
 [[noreturn]] void give_up(const std::exception& error) { die(compose("a collective failed: {}", {error.what()})); }
 
+bool is_one_host(const Placement& placement) {
+  return std::all_of(placement.host.begin(), placement.host.end(), [](int host) { return host == 0; });
+}
+
 }  // namespace
 
-Engine::Engine(fabric::Fabric& fabric) : fabric_(fabric), staging_(fabric.heap()) {
+Engine::Engine(fabric::Fabric& fabric)
+    : fabric_(fabric), within_host_(is_one_host(fabric.placement())), staging_(fabric.heap()) {
   for (std::atomic<bool>& leaves : habits_) leaves = true;
   const auto lock = fabric_.lock();
   fabric_.set_receiver(fabric::Channel::collective, this);

@@ -29,6 +29,8 @@ class Engine final : fabric::Receiver, fabric::Task {
   ~Engine() override;
 
   [[nodiscard]] fabric::Fabric& fabric() noexcept { return fabric_; }
+  /// Whether the whole job is on this host.
+  [[nodiscard]] bool within_host() const noexcept { return within_host_; }
 
   // For teams. These two take the fabric's lock. A closed lane finishes what it has begun.
   Lane& open_lane(std::uint64_t identity, std::shared_ptr<const Group> group);
@@ -56,6 +58,7 @@ class Engine final : fabric::Receiver, fabric::Task {
   void arrange_progress(std::uint64_t lane_identity, Run& run, bool urgent) noexcept;
 
   fabric::Fabric& fabric_;
+  bool within_host_;
   Staging staging_;
   std::unordered_map<std::uint64_t, std::unique_ptr<Lane>> lanes_;
   Lane* recent_lane_ = nullptr;

@@ -135,17 +135,22 @@ bool Lane::cut_piece(const Send& send, std::span<const int> targets) {
 bool Lane::post_piece(const Send& send, Stream& to) {
   const Content content = to.content_for(piece_size_);
   const Header header = header_for(content, send.size - send_offset_ - piece_size_);
+  const Cursor from = first_->cursor(send.from, send_offset_);
   const std::size_t payload_size = content == Content::staged ? sizeof(Reference) : piece_size_;
-  const bool sent = to.peer().try_send(fabric::Channel::collective, sizeof header + payload_size, [&](std::byte* room) {
+  const auto fill = [&](std::byte* room) {
     if (content == Content::staged) {
       const Reference reference{staged_.offset, piece_size_};
       std::memcpy(room + sizeof header, &reference, sizeof reference);
     } else if (piece_size_ > 0) {
-      const Cursor from = first_->cursor(send.from, send_offset_);
       from.buffer->read(from.offset, room + sizeof header, piece_size_);
     }
     std::memcpy(room, &header, sizeof header);
-  });
+  };
+  // The network can send a large piece from where it lies.
+  const bool sent = !to.near() && from.dense()
+                        ? to.peer().try_send(fabric::Channel::collective, std::as_bytes(std::span(&header, 1)),
+                                             {from.address(), payload_size})
+                        : to.peer().try_send(fabric::Channel::collective, sizeof header + payload_size, fill);
   if (!sent) {
     link_full_ = true;
     to.peer().alert();

@@ -41,7 +41,8 @@ void Fabric::Wait::pause() {
 }
 
 void Fabric::Wait::give_way() {
-  fabric_.host_.drive();
+  // The first yield often brings the answer, and a turn of the host costs as much as a switch of ranks.
+  if (idle_since_ != Clock::time_point()) fabric_.host_.drive();
   std::atomic<bool>& missed = fabric_.self().mailbox().missed;
   const Clock::time_point now = Clock::now();
   if (idle_since_ == Clock::time_point() || now - resumed_ > busy_turn || missed.load(std::memory_order_relaxed)) {

@@ -11,6 +11,24 @@ std::int64_t times(std::int64_t a, std::int64_t b) {
   return product;
 }
 
+/// Field by field: reading back in wider pieces what has just been written would stall the processor.
+template <class Byte>
+[[gnu::always_inline]] inline void place(layout::Placed<Byte>& placed, const void* buffer, std::int64_t count,
+                                         MPI_Datatype type, layout::Bytes displacement) {
+  if (count == 0) {
+    placed = layout::Placed<Byte>{nullptr, layout::byte_array(0)};
+    return;
+  }
+  const layout::Array array = find_datatype(type).array(count);
+  const auto base = reinterpret_cast<std::intptr_t>(buffer) + displacement;
+  if (buffer == MPI_IN_PLACE) fail(Fault::buffer, "MPI_IN_PLACE is not allowed for this buffer");
+  if (base == 0 && array.item->lowest() == 0 && array.size() > 0) fail(Fault::buffer, "the buffer is null");
+  placed.base = reinterpret_cast<Byte*>(base);
+  placed.array.item = array.item;
+  placed.array.count = array.count;
+  placed.array.stride = array.stride;
+}
+
 /// `count` items, after `skipped` extents.
 layout::Destination placed_after(const void* buffer, std::int64_t count, MPI_Datatype type, std::int64_t skipped) {
   return placed_at(buffer, count, type, count == 0 ? 0 : times(skipped, find_datatype(type).extent));
@@ -69,12 +87,9 @@ std::vector<int> keep_real(std::vector<int>& ranks, bool flip) {
 }  // namespace
 
 layout::Destination placed_at(const void* buffer, std::int64_t count, MPI_Datatype type, layout::Bytes displacement) {
-  if (count == 0) return {nullptr, layout::byte_array(0)};
-  const layout::Array array = find_datatype(type).array(count);
-  const auto base = reinterpret_cast<std::intptr_t>(buffer) + displacement;
-  if (buffer == MPI_IN_PLACE) fail(Fault::buffer, "MPI_IN_PLACE is not allowed for this buffer");
-  if (base == 0 && array.item->lowest() == 0 && array.size() > 0) fail(Fault::buffer, "the buffer is null");
-  return {reinterpret_cast<std::byte*>(base), array};
+  layout::Destination placed{};
+  place(placed, buffer, count, type, displacement);
+  return placed;
 }
 
 std::int64_t total_of(std::int64_t count, int blocks) {
@@ -103,6 +118,14 @@ layout::Destination TypedBlocks::operator[](int index) const {
   return placed_at(buffer, counts[index], types[index], displacements[index]);
 }
 
+void CollectiveArguments::set_input(const void* buffer, std::int64_t count, MPI_Datatype type, int blocks) {
+  place(call.input, buffer, total_of(count, blocks), type, 0);
+}
+
+void CollectiveArguments::set_output(const void* buffer, std::int64_t count, MPI_Datatype type, int blocks) {
+  place(call.output, buffer, total_of(count, blocks), type, 0);
+}
+
 bool CollectiveArguments::set_operation(MPI_Op op, MPI_Datatype type) {
   const std::optional<layout::Op> known = find_op(op);
   if (!known) {
@@ -126,8 +149,8 @@ void CollectiveArguments::set_vectors(const void* input, std::int64_t input_coun
   const bool aliased = input == output && input != MPI_BOTTOM && output_count > 0;
   if (aliased && !open_mpi_family) fail(Fault::buffer, "the two buffers are the same; MPI_IN_PLACE says that");
   call.in_place = input == MPI_IN_PLACE || aliased;
-  if (!call.in_place) call.input = placed_at(input, input_count, type);
-  call.output = placed_at(output, call.in_place ? input_count : output_count, type);
+  if (!call.in_place) set_input(input, input_count, type);
+  set_output(output, call.in_place ? input_count : output_count, type);
 }
 
 std::int64_t CollectiveArguments::set_shares(Numbers counts, MPI_Datatype type) {

@@ -24,7 +24,6 @@ struct EvenBlocks {
   std::int64_t count;
   MPI_Datatype type;
 
-  [[nodiscard]] layout::Destination all(int blocks) const { return placed_at(buffer, total_of(count, blocks), type); }
   [[nodiscard]] layout::Destination operator[](int index) const;
 };
 
@@ -74,8 +73,9 @@ struct TypedBlocks {
 /// Gathers a Call, or the reason for which the host must serve it. All ranks come to the same decision.
 class CollectiveArguments {
  public:
-  CollectiveArguments(collective::Kind kind, MPI_Comm comm, const Group& group)
-      : call{.kind = kind}, comm_(comm), group_(group) {}
+  CollectiveArguments(collective::Kind kind, MPI_Comm comm, const Group& group) : comm_(comm), group_(group) {
+    call.kind = kind;
+  }
 
   [[nodiscard]] int ranks() const noexcept { return group_.size(); }
   [[nodiscard]] int rank() const noexcept { return group_.self(); }
@@ -88,9 +88,9 @@ class CollectiveArguments {
   }
   /// Whether the buffer is MPI_IN_PLACE.
   bool in_place(const void* buffer) noexcept { return call.in_place = buffer == MPI_IN_PLACE; }
-  void set_input(const void* buffer, std::int64_t count, MPI_Datatype type) {
-    call.input = placed_at(buffer, count, type);
-  }
+  /// `blocks` times `count` items.
+  void set_input(const void* buffer, std::int64_t count, MPI_Datatype type, int blocks = 1);
+  void set_output(const void* buffer, std::int64_t count, MPI_Datatype type, int blocks = 1);
   /// False if the reduction is left to the host.
   bool set_operation(MPI_Op op, MPI_Datatype type);
   /// `input` may be MPI_IN_PLACE.

@@ -10,9 +10,9 @@ template <class Count, class Displacement>
 struct Readers {
   static void bcast(CollectiveArguments& to, void* buffer, Count count, MPI_Datatype type, int root) {
     if (to.set_root(root)) {
-      to.call.input = placed_at(buffer, count, type);
+      to.set_input(buffer, count, type);
     } else {
-      to.call.output = placed_at(buffer, count, type);
+      to.set_output(buffer, count, type);
     }
   }
 
@@ -32,10 +32,10 @@ struct Readers {
   static void scatter(CollectiveArguments& to, const void* input, Count input_count, MPI_Datatype input_type,
                       void* output, Count output_count, MPI_Datatype output_type, int root) {
     if (to.set_root(root)) {
-      to.call.input = EvenBlocks{input, input_count, input_type}.all(to.ranks());
+      to.set_input(input, input_count, input_type, to.ranks());
       if (to.in_place(output)) return;
     }
-    to.call.output = placed_at(output, output_count, output_type);
+    to.set_output(output, output_count, output_type);
   }
 
   static void scatterv(CollectiveArguments& to, const void* input, const Count* counts,
@@ -45,13 +45,13 @@ struct Readers {
       to.set_inputs(VariedBlocks{input, counts, displacements, input_type});
       if (to.in_place(output)) return;
     }
-    to.call.output = placed_at(output, output_count, output_type);
+    to.set_output(output, output_count, output_type);
   }
 
   static void allgather(CollectiveArguments& to, const void* input, Count input_count, MPI_Datatype input_type,
                         void* output, Count output_count, MPI_Datatype output_type) {
     if (!to.in_place(input)) to.set_input(input, input_count, input_type);
-    to.call.output = EvenBlocks{output, output_count, output_type}.all(to.ranks());
+    to.set_output(output, output_count, output_type, to.ranks());
   }
 
   static void allgatherv(CollectiveArguments& to, const void* input, Count input_count, MPI_Datatype input_type,
@@ -63,8 +63,8 @@ struct Readers {
 
   static void alltoall(CollectiveArguments& to, const void* input, Count input_count, MPI_Datatype input_type,
                        void* output, Count output_count, MPI_Datatype output_type) {
-    if (!to.in_place(input)) to.call.input = EvenBlocks{input, input_count, input_type}.all(to.ranks());
-    to.call.output = EvenBlocks{output, output_count, output_type}.all(to.ranks());
+    if (!to.in_place(input)) to.set_input(input, input_count, input_type, to.ranks());
+    to.set_output(output, output_count, output_type, to.ranks());
   }
 
   /// `Types` is one datatype for Alltoallv, and a list of them for Alltoallw.
