@@ -15,8 +15,8 @@ constexpr Bytes turn = 256 << 10;
 /// A nonblocking collective with no more traffic than this is begun by its caller: waking the agent would cost more.
 constexpr Bytes light_traffic = 64 << 10;
 
-/// When the agent looks in on a caller that is expected to wait for itself, in case it does not.
-constexpr auto check_on_caller = 2ms;
+/// When the agent looks in on a caller that is expected to copy for itself, in case it does not.
+constexpr auto check_on_caller = 4ms;
 /// The same where all that is left is to take a few messages in, which holds nobody up until a window is full.
 constexpr auto check_on_inbox = 10ms;
 
@@ -33,7 +33,6 @@ bool is_one_host(const Placement& placement) {
 
 Engine::Engine(fabric::Fabric& fabric)
     : fabric_(fabric), within_host_(is_one_host(fabric.placement())), staging_(fabric.heap()) {
-  for (std::atomic<bool>& leaves : habits_) leaves = true;
   const auto lock = fabric_.lock();
   fabric_.set_receiver(fabric::Channel::collective, this);
 }
@@ -85,29 +84,28 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
     }
   }
   if (lane.idle()) {
-    if (backlogged_) fabric_.summon_agent(absence);
+    if (backlogged_) fabric_.summon_agent(Habit::absence);
     return;
   }
   if (!std::exchange(is_task_, true)) fabric_.start(*this);
   if (caller == Caller::waits) return;
-  const bool urgent = heavy || backlogged_ || lane.owes_sends();
+  if (heavy || backlogged_ || lane.owes_sends()) return choose_who_copies(lane, run, std::move(lock));
   lock.unlock();
-  arrange_progress(lane.identity(), run, urgent);
+  fabric_.summon_agent(check_on_inbox);
 } catch (const std::exception& error) {
   give_up(error);
 }
 
-/// Chooses the transfer method by what the program did the last time. The agent always comes in the end, so a wrong
-/// guess costs some overlap, or a needless wake-up, once.
-void Engine::arrange_progress(std::uint64_t lane_identity, Run& run, bool urgent) noexcept {
-  if (!urgent) return fabric_.summon_agent(check_on_inbox);
+/// The agent always comes in the end, so a wrong guess costs some overlap, or a needless wake-up, once.
+void Engine::choose_who_copies(const Lane& lane, Run& run, std::unique_lock<SpinLock> lock) noexcept {
   constexpr std::uint64_t kinds = 31;
   const auto magnitude = std::bit_width(static_cast<std::uint64_t>(run.schedule_->traffic));
-  run.habit_ = &habits_[(lane_identity + static_cast<std::uint64_t>(run.kind_) + kinds * magnitude) % habits_.size()];
-  run.left_alone_ = false;
+  Habit& habit =
+      habits_[(lane.identity() + static_cast<std::uint64_t>(run.kind_) + kinds * magnitude) % habits_.size()];
+  const bool only_copies = !lane.spans_hosts();
+  lock.unlock();
   // Even a caller that will leave gets a head start: an agent woken now would take its core before it has returned.
-  fabric_.summon_agent(run.habit_->load(std::memory_order_relaxed) ? absence : check_on_caller);
-  run.last_visit_ = Run::Clock::now();
+  fabric_.summon_agent(run.observation_.begin(habit, only_copies) ? Habit::absence : check_on_caller);
 }
 
 void Engine::receive(int from, std::span<const std::byte> message) noexcept try {

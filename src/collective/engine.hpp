@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
-#include <chrono>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -20,9 +18,6 @@ class Stream;
 /// the fabric must be stopped before it goes.
 class Engine final : fabric::Receiver, fabric::Task {
  public:
-  /// A program that stays away from a collective for this long has gone to compute.
-  static constexpr std::chrono::microseconds absence{20};
-
   explicit Engine(fabric::Fabric& fabric);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -55,7 +50,7 @@ class Engine final : fabric::Receiver, fabric::Task {
   void list(Lane& lane);
   void erase_if_finished(Lane& lane) noexcept;
   void push();
-  void arrange_progress(std::uint64_t lane_identity, Run& run, bool urgent) noexcept;
+  void choose_who_copies(const Lane& lane, Run& run, std::unique_lock<SpinLock> lock) noexcept;
 
   fabric::Fabric& fabric_;
   bool within_host_;
@@ -69,8 +64,8 @@ class Engine final : fabric::Receiver, fabric::Task {
   std::vector<Lane*> advancing_;
   std::vector<Stream*> unpushed_;
   std::vector<std::vector<std::byte>> spare_scratch_;
-  /// Whether the program left the last collective of a sort alone, by a hash of its lane, kind and rough size.
-  std::array<std::atomic<bool>, 256> habits_;
+  /// By a hash of a collective's lane, kind and rough size.
+  std::array<Habit, 256> habits_;
 };
 
 }  // namespace farside::collective

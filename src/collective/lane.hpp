@@ -18,6 +18,7 @@ class Lane {
 
   [[nodiscard]] std::uint64_t identity() const noexcept { return identity_; }
   void open(std::shared_ptr<const Group> group) noexcept { group_ = std::move(group); }
+  [[nodiscard]] bool spans_hosts() const noexcept { return group_->spans_hosts(); }
   [[nodiscard]] ScheduleCache& schedules() noexcept { return schedules_; }
 
   [[nodiscard]] bool idle() const noexcept { return first_ == nullptr; }

@@ -36,14 +36,6 @@ void Run::wait_for_peers() {
   fabric.wait_until([this] { return done(); });
 }
 
-void Run::note_visit() noexcept {
-  const Clock::time_point now = Clock::now();
-  left_alone_ |= now - last_visit_ > Engine::absence;
-  last_visit_ = now;
-  habit_->store(left_alone_, std::memory_order_relaxed);
-  if (done()) habit_ = nullptr;
-}
-
 void Run::report_truncation() { fail(Fault::truncation, "a rank sent more than this one had room for"); }
 
 }  // namespace farside::collective

@@ -2,12 +2,12 @@
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <vector>
 
 #include "collective/buffer.hpp"
 #include "collective/call.hpp"
+#include "collective/habit.hpp"
 #include "collective/schedule.hpp"
 
 namespace farside::collective {
@@ -24,13 +24,14 @@ class Run {
 
   /// Whether it is done. It does not poll.
   [[nodiscard]] bool test() noexcept {
-    if (habit_ != nullptr) note_visit();
-    return done();
+    const bool finished = done();
+    observation_.note_visit(finished);
+    return finished;
   }
   /// Polls until it is done.
   void wait() {
-    if (!test()) wait_for_peers();
-    habit_ = nullptr;
+    observation_.note_visit(true);
+    if (!done()) wait_for_peers();
   }
   /// Once it is done: throws Fault::truncation if this rank was sent more than it had room for.
   void check() const {
@@ -44,7 +45,6 @@ class Run {
   friend class Lane;
   friend class Persistent;
   friend class Team;
-  using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] bool done() const noexcept { return done_.load(std::memory_order_acquire); }
   void bind(const Call& call);
@@ -54,7 +54,6 @@ class Run {
     return {&buffer, place.offset + further};
   }
   void wait_for_peers();
-  void note_visit() noexcept;
   [[noreturn]] static void report_truncation();
 
   std::atomic<bool> done_{true};
@@ -67,11 +66,7 @@ class Run {
   Operator operator_;
   std::array<Buffer, first_block_buffer> whole_;
   std::vector<Buffer> blocks_;
-
-  /// Where to note whether the program stayed away from this collective; null if that makes no difference.
-  std::atomic<bool>* habit_ = nullptr;
-  Clock::time_point last_visit_;
-  bool left_alone_ = false;
+  Observation observation_;
 };
 
 }  // namespace farside::collective
