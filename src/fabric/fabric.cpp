@@ -34,6 +34,7 @@ void Fabric::finish() {
   });
   host_.gather_from(host_.size(), std::byte{});
   agent_.stop();
+  if (network_ != nullptr) farewell_.take_leave(*this);
 }
 
 Peer& Fabric::peer(int rank) {

@@ -9,6 +9,7 @@
 #include "base/host.hpp"
 #include "base/options.hpp"
 #include "fabric/agent.hpp"
+#include "fabric/farewell.hpp"
 #include "fabric/machine.hpp"
 #include "fabric/peer.hpp"
 #include "fabric/promotion/promoter.hpp"
@@ -150,7 +151,8 @@ class Fabric {
 
   SpinLock lock_;
   Promoter promoter_{machine_, lock_};
-  Receivers receivers_{};
+  Farewell farewell_;
+  Receivers receivers_{nullptr, nullptr, &farewell_};
   std::unique_ptr<Network> network_;
   Rdma* rdma_;
   unsigned network_turns_ = 0;

@@ -37,7 +37,6 @@ std::size_t allocated_by_job_of(int ranks) {
   EXPECT_TRUE(job.fabric().joins(*job.make_group({0, 1})));
   EXPECT_TRUE(job.make_group({0, 1})->spans_machines());
   const auto heap = mallinfo2();
-  job.finish();
   return heap.uordblks + heap.hblkhd;
 }
 

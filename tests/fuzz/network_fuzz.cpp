@@ -39,7 +39,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace farside;
   using testing::Wire;
   SmallWindow window;
-  const fabric::Receivers receivers{&window, &window};
+  fabric::Receivers receivers;
+  receivers.fill(&window);
   Wire wire;
   fabric::Network network(wire.plug(1), Wire::directory(1), receivers);
 

@@ -30,6 +30,8 @@ class Connection final : public Link {
   void confirm() override;
   bool delivered(Ticket ticket) noexcept override { return ticket <= acknowledged_; }
 
+  /// Counts all as delivered, since the other end has left.
+  void write_off() noexcept { acknowledged_ = committed_; }
   Endpoint& endpoint() noexcept { return *endpoint_; }
 
   /// Hands the frame's messages to the receivers, now or when their turn comes. False, and nothing done, for a frame

@@ -16,6 +16,9 @@ Network::Network(std::unique_ptr<Transport> transport, Directory directory, cons
   if (transport_->has_rdma()) rdma_.emplace(*this, *transport_);
 }
 
+// Closing an endpoint polls the transport, which may still call back.
+Network::~Network() { closing_ = true; }
+
 const std::shared_ptr<Connection>& Network::connection(int rank) {
   std::shared_ptr<Connection>& connection = connections_[rank];
   if (connection == nullptr) [[unlikely]] {
@@ -25,6 +28,7 @@ const std::shared_ptr<Connection>& Network::connection(int rank) {
 }
 
 void Network::arrived(ByteSpan bytes) noexcept {
+  if (closing_) return;
   const std::optional<Frame> frame = parse_frame(bytes, key(), directory_.ranks());
   Connection* from = frame && frame->header.from != self() ? connection(frame->header.from).get() : nullptr;
   if (from != nullptr && from->take(*frame, receivers_)) {
@@ -36,7 +40,11 @@ void Network::arrived(ByteSpan bytes) noexcept {
 }
 
 void Network::lost(int rank, std::string_view why) noexcept {
-  if (finishing_) return;
+  if (closing_) return;
+  if (finishing_) {
+    if (connections_[rank] != nullptr) connections_[rank]->write_off();
+    return;
+  }
   die(compose("rank {} ends: rank {} on {} is dead or out of reach ({})",
               {self(), rank, directory_.host_names[rank].data(), why}));
 }

@@ -32,6 +32,9 @@ struct Directory {
 class Network final : private Listener {
  public:
   Network(std::unique_ptr<Transport> transport, Directory directory, const Receivers& receivers);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  ~Network() override;
 
   /// Connects on first use.
   const std::shared_ptr<Connection>& connection(int rank);
@@ -53,7 +56,7 @@ class Network final : private Listener {
 
   /// Asks for every message to be acknowledged. Whether they all are.
   bool drain();
-  /// From here on, a rank that goes away has simply finished.
+  /// From here on, a rank that goes away has simply finished, and has taken all that it needed.
   void expect_departures() noexcept { finishing_ = true; }
 
  private:
@@ -73,6 +76,7 @@ class Network final : private Listener {
   Directory directory_;
   const Receivers& receivers_;
   bool finishing_ = false;
+  bool closing_ = false;
   bool has_refused_ = false;
   bool in_poll_ = false;
   bool has_answered_ = false;
