@@ -1,4 +1,6 @@
 foreach(family ${FARSIDE_FAMILIES})
   add_executable(bench-collectives-${family} collectives.cpp)
   target_link_libraries(bench-collectives-${family} PRIVATE PkgConfig::${family} ${CMAKE_DL_LIBS})
+  add_executable(bench-network-${family} network.cpp)
+  target_link_libraries(bench-network-${family} PRIVATE PkgConfig::${family})
 endforeach()
