@@ -101,6 +101,9 @@ class Fabric {
     }
   }
 
+  /// What tick() does now and then.
+  void catch_up();
+
   /// Counts the reasons for which a thread that would block in the host should poll here instead.
   void want_polling(int change) noexcept { reasons_to_poll_.fetch_add(change, std::memory_order_relaxed); }
   [[nodiscard]] bool wants_polling() const noexcept { return reasons_to_poll_.load(std::memory_order_relaxed) > 0; }
@@ -139,7 +142,6 @@ class Fabric {
   bool poll_rings();
   void accept_rings();
   bool advance_tasks();
-  void catch_up();
   /// The last poll of a thread that stops polling. Whether work is left that no message will call it back to.
   bool poll_before_leaving(Leaver who);
 

@@ -9,8 +9,8 @@
 namespace farside::fabric {
 
 /// Which receiver a message is for.
-enum class Channel : std::uint8_t { window, collective, farewell };
-inline constexpr std::size_t channel_count = 3;
+enum class Channel : std::uint8_t { window, collective, farewell, stop };
+inline constexpr std::size_t channel_count = 4;
 
 /// A position in a link's stream of messages. It only grows, and zero is always delivered.
 using Ticket = std::uint64_t;

@@ -26,6 +26,7 @@ namespace {
 // Plain pointers: a static destructor would pull these from under a program that finalises in an exit handler.
 constinit World* the_world = nullptr;
 constinit runtime::Job* the_job = nullptr;
+constinit std::vector<pid_t>* threads_after_start = nullptr;
 constinit layout::Recorder* the_recorder = nullptr;
 
 bool host_buffers_declared() {
@@ -143,7 +144,9 @@ void start() {
   start_checking();
 }
 
-Outcome start_with(auto start_host) {
+}  // namespace
+
+int start_with(const std::function<int()>& start_host) {
   // The program's handlers for these must not run on the host's threads, which promotion can't hold off.
   const SignalBlock signals{SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO};
   const bool single_threaded = fabric::list_threads().size() == 1;
@@ -151,6 +154,7 @@ Outcome start_with(auto start_host) {
   if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;
   try {
     start();
+    if (single_threaded) threads_after_start = new std::vector(fabric::list_threads());
     if (single_threaded && job() != nullptr) enable_promotion();
   } catch (const std::exception& error) {
     die(compose("cannot start: {}", {error.what()}));
@@ -158,17 +162,11 @@ Outcome start_with(auto start_host) {
   return MPI_SUCCESS;
 }
 
-Outcome init(int* argc, char*** argv) {
-  return start_with([=] { return HOST(Init)(argc, argv); });
+bool program_has_one_thread() {
+  const std::vector<pid_t> now = fabric::list_threads();
+  if (threads_after_start == nullptr) return false;
+  return std::includes(threads_after_start->begin(), threads_after_start->end(), now.begin(), now.end());
 }
-
-Outcome init_thread(int* argc, char*** argv, int required, int* provided) {
-  return start_with([=] { return HOST(Init_thread)(argc, argv, required, provided); });
-}
-
-Outcome finalize() { return forward("the host owns the job"); }
-
-}  // namespace
 
 World& world() noexcept { return *the_world; }
 
@@ -177,9 +175,5 @@ runtime::Job& require_job() {
   if (the_job == nullptr) the_job = new runtime::Job(*the_world);
   return *the_job;
 }
-
-FARSIDE_ENTRY(Init, 2, OnProcess, init)
-FARSIDE_ENTRY(Init_thread, 4, OnProcess, init_thread)
-FARSIDE_ENTRY(Finalize, 0, OnProcess, finalize)
 
 }  // namespace farside::mpi

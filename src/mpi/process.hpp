@@ -1,6 +1,8 @@
 // Whether Farside is at work in this process.
 #pragma once
 
+#include <functional>
+
 #include "mpi/entry.hpp"
 
 namespace farside::runtime {
@@ -24,6 +26,11 @@ inline constinit Process process;
 inline runtime::Job* job() noexcept { return process.job; }
 /// What an entry point returns when job() is null.
 inline Outcome forward_without_job() noexcept { return forward(process.why_forwarding); }
+
+/// Starts the host through `start_host`, which returns an MPI error code, and then Farside, unless that runs already.
+int start_with(const std::function<int()>& start_host);
+/// Whether the program had no second thread before the start, and has none now.
+bool program_has_one_thread();
 
 /// The job, for OpenSHMEM, which never steps aside. Collective over MPI_COMM_WORLD, after MPI_Init.
 runtime::Job& require_job();

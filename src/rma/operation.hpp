@@ -93,9 +93,11 @@ class KeptOperation {
     kept_.origin.array = origin_.get();
     kept_.result.array = result_.get();
     kept_.target = target_.get();
-    if (operation.kind == packet::Kind::compare_and_swap) {  // its two values lie on the caller's stack
-      std::copy_n(operation.origin.base, operation.origin.array.size(), values_.begin());
-      kept_.origin.base = values_.data();
+    // The operands of a swap, and of OpenSHMEM's atomics, lie on the caller's stack.
+    if (const Bytes size = operation.origin.array.size();
+        packet::is_atomic(operation.kind) && operation.origin.array.dense() && size <= std::ssize(values_)) {
+      std::copy_n(operation.origin.first_byte(), size, values_.begin());
+      kept_.origin = {values_.data(), layout::byte_array(size)};
     }
   }
   KeptOperation(const KeptOperation&) = delete;

@@ -124,7 +124,7 @@ bool Connection::take(const Frame& frame, const Receivers& receivers) {
 
 void Connection::handle(ByteSpan records, const Receivers& receivers) {
   for_each_record(records, [&](Channel channel, ByteSpan message) {
-    receivers[static_cast<std::size_t>(channel)]->receive(rank_, message);
+    if (Receiver* receiver = receivers[static_cast<std::size_t>(channel)]) receiver->receive(rank_, message);
     handled_ += record_length(message.size());
   });
 }
