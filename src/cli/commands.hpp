@@ -8,6 +8,8 @@ namespace farside::cli {
 // work and returns the exit code. An exception becomes one line on standard error, and exit code 2.
 int run_command(CommandLine& line);
 int exec_command(CommandLine& line);
+int cc_command(CommandLine& line);   // in compile.cpp
+int cxx_command(CommandLine& line);  // in compile.cpp
 int simulate_command(CommandLine& line);
 int check_command(CommandLine& line);
 int litmus_command(CommandLine& line);

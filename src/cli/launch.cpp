@@ -54,7 +54,8 @@ Words prepare_open_mpi() {
   Words options;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    if (variable.starts_with("FARSIDE_") || variable.starts_with("LD_PRELOAD=")) {
+    if (variable.starts_with("FARSIDE_") || variable.starts_with("SHMEM_") || variable.starts_with("SMA_") ||
+        variable.starts_with("LD_PRELOAD=")) {
       append(options, {"-x", std::string(variable.substr(0, variable.find('=')))});
     }
   }

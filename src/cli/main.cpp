@@ -20,6 +20,8 @@ struct Command {
 constexpr Command commands[] = {
     {"run", run_command, "Launch an MPI or OpenSHMEM program with Farside"},
     {"exec", exec_command, "Start one rank with Farside, under a launcher of your own"},
+    {"cc", cc_command, "Compile an OpenSHMEM or MPI program in C"},
+    {"c++", cxx_command, "Compile an OpenSHMEM or MPI program in C++"},
     {"simulate", simulate_command, "Simulate what unpacking datatypes on a network card would gain"},
     {"check", check_command, "Run a program, and report its one-sided races"},
     {"litmus", litmus_command, "List the outcomes that the memory model allows a small program"},
@@ -30,6 +32,18 @@ void print_help() {
   std::puts("Fast one-sided communication under the MPI that you already have.\nUsage: farside COMMAND ...\n");
   for (const Command& command : commands) std::printf("  %-10s%s\n", command.name, command.summary);
   std::puts("\n`farside COMMAND --help` lists a command's options; `farside --version` prints the version.");
+}
+
+/// Under one of OpenSHMEM's customary names, this program is a subcommand.
+Words words_of(int argc, char** argv) {
+  constexpr std::pair<std::string_view, const char*> aliases[] = {
+      {"oshcc", "cc"}, {"oshc++", "c++"}, {"oshrun", "run"}};
+  const std::string_view path = argv[0];
+  Words words(argv + 1, argv + argc);
+  for (const auto& [alias, command] : aliases) {
+    if (path.substr(path.rfind('/') + 1) == alias) words.insert(words.begin(), command);
+  }
+  return words;
 }
 
 int dispatch(const Words& words) {
@@ -57,7 +71,7 @@ int dispatch(const Words& words) {
 
 int main(int argc, char** argv) {
   try {
-    return farside::cli::dispatch({argv + 1, argv + argc});
+    return farside::cli::dispatch(farside::cli::words_of(argc, argv));
   } catch (const farside::cli::HelpShown&) {
     return 0;
   } catch (const std::exception& error) {

@@ -6,10 +6,10 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <csignal>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/signal_block.hpp"
 #include "fabric/heap.hpp"
 
 namespace farside::shmem {
@@ -103,16 +103,12 @@ Shared move_into_heap(std::span<std::byte> pages) {
   if (!discard_pages({room, pages.size()})) std::fill_n(room, pages.size(), std::byte{});
   const auto in_file = static_cast<off_t>(heap.view().offset_of(room).value_or(0));
 
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);  // what a handler wrote between the copy and the mapping would be lost
+  const SignalBlock signals;  // what a handler wrote between the copy and the mapping would be lost
   copy_onto_zeros(room, pages.data(), pages.size());
   if (mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, heap.descriptor(), in_file) ==
       MAP_FAILED) {
     die("cannot map shared memory over the global variables");  // the old pages may be gone
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return {pages, room, in_file};
 }
 

@@ -1,6 +1,7 @@
 #include "shmem/segments.hpp"
 
 #include "base/error.hpp"
+#include "collective/team.hpp"
 
 namespace farside::shmem {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collective/team.hpp"
 #include "shmem/settings.hpp"
 #include "shmem/stop_notice.hpp"
 #include "shmem/symmetric_heap.hpp"
