@@ -12,6 +12,23 @@ constexpr Bytes least_lent = 8 << 10;
 /// What a piece takes from the budget beside its bytes.
 constexpr Bytes effort_of_piece = 512;
 
+/// A rank that only sends small messages runs ahead at the pace at which it wins the ring's lines back from their
+/// reader's cache. So it asks early for those of a later message. A prefetch past the ring's end does no harm.
+void claim_lines_after(const std::byte* message, std::size_t size) noexcept {
+  constexpr std::size_t largest_helped = 4 * cache_line;
+  constexpr std::size_t messages_ahead = 3;
+  if (size > largest_helped) return;
+  const std::size_t length = (size / cache_line + 1) * cache_line;
+  for (std::size_t offset = 0; offset < length; offset += cache_line) {
+    const std::byte* line = message + messages_ahead * length + offset;
+#if defined(__x86_64__)
+    asm volatile("prefetchw (%0)" : : "r"(line));  // The builtin would only read, short of -mprfchw.
+#else
+    __builtin_prefetch(line, 1);
+#endif
+  }
+}
+
 template <class T>
 T read_as(std::span<const std::byte> bytes) noexcept {
   T value;
@@ -145,6 +162,7 @@ bool Lane::post_piece(const Send& send, Stream& to) {
       from.buffer->read(from.offset, room + sizeof header, piece_size_);
     }
     std::memcpy(room, &header, sizeof header);
+    if (to.near() && first_->schedule_->steps.empty()) claim_lines_after(room, sizeof header + payload_size);
   };
   // The network can send a large piece from where it lies.
   const bool sent = !to.near() && from.dense()

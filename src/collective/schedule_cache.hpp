@@ -7,15 +7,14 @@
 
 namespace farside::collective {
 
-/// The schedules of a team's recent regular collectives.
+/// The schedules of a team's recent collectives.
 class ScheduleCache {
  public:
   /// Null if the call's schedule is not here.
   [[nodiscard]] const Schedule* find(const Call& call) noexcept {
-    if (!is_regular(call.kind)) return nullptr;
     const Key key = key_of(call);
     for (Entry& entry : entries_) {
-      if (entry.key == key) {
+      if (entry.key == key && (is_regular(call.kind) || has_details(call, entry.details))) {
         entry.last_use = ++uses_;
         return entry.schedule.get();
       }
@@ -39,18 +38,19 @@ class ScheduleCache {
     friend bool operator==(const Key&, const Key&) = default;
   };
   struct Entry {
-    Key key;
-    std::uint64_t last_use;
+    Key key{};
+    std::vector<Bytes> details;  ///< all else that an irregular schedule depends on
+    std::uint64_t last_use = 0;
     std::unique_ptr<Schedule> schedule;
   };
 
   static Key key_of(const Call& call) noexcept {
     return {call.input_size(), call.output_size(), call.root, call.kind, call.in_place, call.element};
   }
+  static bool has_details(const Call& call, const std::vector<Bytes>& details) noexcept;
 
   std::vector<Entry> entries_;
   std::uint64_t uses_ = 0;
-  Schedule irregular_;
 };
 
 }  // namespace farside::collective

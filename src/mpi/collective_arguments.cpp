@@ -1,6 +1,9 @@
 #include "mpi/collective_arguments.hpp"
 
 #include <cstring>
+#include <utility>
+
+#include "mpi/process.hpp"
 
 namespace farside::mpi {
 namespace {
@@ -116,6 +119,18 @@ layout::Destination VariedBlocks::operator[](int index) const {
 layout::Destination TypedBlocks::operator[](int index) const {
   if (types == nullptr) fail(Fault::argument, "the list of datatypes is null");
   return placed_at(buffer, counts[index], types[index], displacements[index]);
+}
+
+void CollectiveArguments::Recycle::operator()(Lists* lists) const noexcept {
+  delete (process.threaded ? lists : std::exchange(spare_lists_, lists));
+}
+
+CollectiveArguments::Lists& CollectiveArguments::lists() {
+  if (lists_ != nullptr) return *lists_;
+  lists_.reset(process.threaded || spare_lists_ == nullptr ? new Lists : std::exchange(spare_lists_, nullptr));
+  const auto clear = [](auto&... each) { (each.clear(), ...); };
+  clear(lists_->inputs, lists_->outputs, lists_->shares, lists_->targets, lists_->sources);
+  return *lists_;
 }
 
 void CollectiveArguments::set_input(const void* buffer, std::int64_t count, MPI_Datatype type, int blocks) {

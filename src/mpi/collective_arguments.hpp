@@ -126,10 +126,12 @@ class CollectiveArguments {
     std::vector<int> source_blocks;
   };
 
-  Lists& lists() {
-    if (lists_ == nullptr) lists_ = std::make_unique<Lists>();
-    return *lists_;
-  }
+  /// Keeps the last call's lists for their memory.
+  struct Recycle {
+    void operator()(Lists* lists) const noexcept;
+  };
+
+  Lists& lists();
   template <class Placed>
   std::span<const Placed> list(std::vector<Placed>& listed, const auto& blocks) const {
     listed.reserve(static_cast<std::size_t>(ranks()));
@@ -140,7 +142,8 @@ class CollectiveArguments {
 
   MPI_Comm comm_;
   const Group& group_;
-  std::unique_ptr<Lists> lists_;
+  std::unique_ptr<Lists, Recycle> lists_;
+  static inline constinit Lists* spare_lists_ = nullptr;
 };
 
 }  // namespace farside::mpi
