@@ -44,7 +44,7 @@ Payload::Payload(const void* buffer, MPI_Count count, MPI_Datatype type)
 }
 
 void Payload::pack() const noexcept {
-  if (staged()) layout::pack({user_buffer_, array()}, 0, {staging_.data(), static_cast<std::size_t>(count())});
+  if (staged()) staging_.fill({user_buffer_, array()});
 }
 
 void Payload::unpack(int code, const MPI_Status& status) noexcept {

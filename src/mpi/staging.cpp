@@ -103,6 +103,19 @@ void StagingBuffer::release() noexcept {
   store->give_back(data_, size_);
 }
 
+void StagingBuffer::fill(const layout::Source& from) const noexcept {
+  const layout::Bytes size = from.array.size();
+  if (size_ < smallest_fetched) return layout::pack(from, 0, {data_, data_ + size});
+  // The last receiver's cache still holds these lines. Small stores would fetch each of them back, only to overwrite
+  // it; a bulk copy does not. Between cores that share no cache, that halves the time of the whole message.
+  alignas(cache_line) std::array<std::byte, std::size_t{16} << 10> piece;
+  for (layout::Bytes done = 0; done < size; done += std::ssize(piece)) {
+    const layout::Bytes length = std::min(size - done, std::ssize(piece));
+    layout::pack(from, done, {piece.data(), piece.data() + length});
+    layout::copy_bytes(data_ + done, piece.data(), length);
+  }
+}
+
 void StagingBuffer::expect(const layout::Destination& to) {
   if (size_ < smallest_fetched) return;
   stop_expecting();

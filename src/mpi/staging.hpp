@@ -34,6 +34,9 @@ class StagingBuffer {
 
   [[nodiscard]] std::byte* data() const noexcept { return data_; }
 
+  /// Packs a message that fits.
+  void fill(const layout::Source& from) const noexcept;
+
   /// From now on, the start of a message that is meant for this buffer may go straight to `to`.
   void expect(const layout::Destination& to);
   /// Returns how many bytes went that way.
