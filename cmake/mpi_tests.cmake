@@ -79,9 +79,14 @@ function(farside_mpi_test name)
       if(arg_NETWORK)
         list(APPEND tests ${tests}.split)
       endif()
+      set(launch farside run -n ${ranks} ${arg_OPTIONS} ${WRAPPER})
+      if(CMAKE_CROSSCOMPILING_EMULATOR)
+        # This machine's launcher starts an emulator for each rank. OPTIONS and WRAPPER do not apply.
+        set(launch mpiexec.${family} -n ${ranks} ${CMAKE_CROSSCOMPILING_EMULATOR}
+                   -E LD_PRELOAD=$<TARGET_FILE:farside-${family}>)
+      endif()
       foreach(test ${tests})
-        add_test(NAME ${test} COMMAND farside run -n ${ranks} ${arg_OPTIONS} ${WRAPPER}
-                                      ${FARSIDE_TEST_PROGRAMS}/${program} ${ARGS})
+        add_test(NAME ${test} COMMAND ${launch} ${FARSIDE_TEST_PROGRAMS}/${program} ${ARGS})
         set_tests_properties(${test} PROPERTIES TIMEOUT ${arg_TIMEOUT} PROCESSORS ${ranks} LABELS "mpi;${family}")
         set_property(TEST ${test} PROPERTY ENVIRONMENT ${FARSIDE_TEST_ENVIRONMENT} ${ENVIRONMENT})
         if(test MATCHES "\\.split$")

@@ -1,4 +1,4 @@
-// The nodes of the normal form. Private to this folder.
+// The nodes of the normal form. Only this folder makes them; the simulator reads them too.
 #pragma once
 
 #include <vector>

@@ -53,7 +53,7 @@ class Layout {
   [[nodiscard]] std::uint64_t hash() const noexcept;
   friend bool operator==(const Layout& a, const Layout& b) noexcept;
 
-  /// The shape, wherever it lies; null for a dense layout. Only this folder looks inside.
+  /// The shape, wherever it lies; null for a dense layout. See form.hpp.
   [[nodiscard]] const Form* form() const noexcept { return form_.get(); }
 
  private:

@@ -6,6 +6,8 @@ namespace {
 
 #if HWY_TARGET != HWY_SCALAR
 
+// Vectors lie in plain arrays: std::array's constructor is not compiled for the target.
+
 /// Whole vectors of runs of 4, 8 or 16 bytes.
 template <Bytes length>
 struct Cells {
@@ -31,12 +33,12 @@ struct Cells {
   /// Mirrors a square of cells in its diagonal: each round rotates the bits of a cell's index by one.
   static HWY_INLINE void transpose(std::byte* to, Bytes to_pitch, const std::byte* from, Bytes from_pitch) {
     const hn::ScalableTag<std::uint8_t> bytes;
-    std::array<Vector, side> lines;
+    Vector lines[side];
 #pragma GCC unroll 16
     for (int i = 0; i < side; ++i) lines[i] = hn::BitCast(Tag(), hn::LoadU(bytes, lanes(from + i * from_pitch)));
 #pragma GCC unroll 4
     for (int round = 1; round < side; round *= 2) {
-      std::array<Vector, side> next;
+      Vector next[side];
 #pragma GCC unroll 8
       for (int i = 0; i < side / 2; ++i) {
         next[i] = alternate<false>(lines[2 * i], lines[2 * i + 1]);
@@ -79,7 +81,7 @@ std::int64_t pick_every(std::byte* to, const std::byte* from, std::int64_t count
   constexpr std::int64_t step = hn::MaxLanes(d);
   std::int64_t done = 0;
   for (; done + step < count; done += step) {
-    std::array<hn::Vec<decltype(d)>, 4> v;
+    hn::Vec<decltype(d)> v[4];
     const T* in = reinterpret_cast<const T*>(from) + done * period;
     if constexpr (period == 2) hn::LoadInterleaved2(d, in, v[0], v[1]);
     if constexpr (period == 3) hn::LoadInterleaved3(d, in, v[0], v[1], v[2]);

@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <sstream>
 
 #include "layout/simd.hpp"
 #include "layout/transfer.hpp"
@@ -175,7 +176,9 @@ void for_all(int trials, const std::function<void(Dice&)>& property) {
     return !testing::Test::HasFailure();
   };
   const rc::detail::TestResult result = rc::detail::checkTestable(trial, rc::detail::TestMetadata{}, parameters);
-  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << "with seed " << parameters.seed;
+  std::ostringstream message;
+  rc::detail::printResultMessage(result, message);
+  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << "with seed " << parameters.seed << ": " << message.str();
 }
 
 void on_every_target(int trials, const std::function<void(Dice&)>& property) {
@@ -215,7 +218,7 @@ Map map_of(const Array& array, Bytes offset, Bytes size) {
 
 Guarded::Guarded(Dice& dice, Bytes size) {
   const Bytes page = sysconf(_SC_PAGESIZE);
-  const Bytes usable = (size + page - 1) / page * page;
+  const Bytes usable = (size / page + 1) * page;
   void* start = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
   mapping_ = std::span(static_cast<std::byte*>(start), usable + 2 * page);
