@@ -21,3 +21,7 @@ farside_mpi_test(windows-no-single-copy PROGRAM windows RANKS 2
 farside_mpi_test(windows-scarcity PROGRAM windows RANKS 2 ARGS scarce_*)
 farside_mpi_test(windows-many-ranks PROGRAM windows FAMILIES openmpi RANKS 64 TIMEOUT 180
                  ARGS single_element_atomics shared_locks_* a_start_waits_* a_shared_window_*)
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  farside_mpi_test(windows-emulated PROGRAM windows RANKS 2 NETWORK ARGS ${light})
+endif()
