@@ -1,6 +1,5 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,9 +58,8 @@ std::string shared_memory() {
   return "available";
 }
 
-/// A child reads its parent, which is what Yama forbids between ranks unless they allow it, as ranks do.
+/// A child reads its parent: like one rank reading another, this is what Yama and seccomp filters forbid.
 std::string single_copy() {
-  prctl(PR_SET_PTRACER, getpid());
   const pid_t child = fork();
   if (child < 0) fail_with_errno(Fault::other, "cannot start a process");
   if (child == 0) {
