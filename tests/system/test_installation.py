@@ -31,7 +31,8 @@ class Installation(JobTest):
 
     def test_the_manual_page_and_the_module_file(self) -> None:
         prefix = self.install_and_move()
-        self.assertRegex((prefix / "share/man/man1/farside.1").read_text(), r"(?s)\.SS run\n.*host\\-buffers.*\.SS info\n")
+        manual = (prefix / "share/man/man1/farside.1").read_text()
+        self.assertRegex(manual, r"(?s)\.SS run\n.*host\\-buffers.*\.SS info\n")
         modules = str(prefix / "share/farside/modulefiles")
         found = self.succeed("sh", "-c", 'eval "$(modulecmd sh load farside)"; command -v farside', MODULEPATH=modules)
         self.assertEqual(found, f"{prefix}/bin/farside\n")
@@ -51,15 +52,15 @@ class Installation(JobTest):
 
     def test_fetch_content_builds_the_library_and_no_tests(self) -> None:
         # Only the plan is checked: to carry it out would be to build Farside once more.
-        source = HERE.parent.parent
-        self.succeed("cmake", "-GNinja", "-S", CONSUMER, f"-DFETCHCONTENT_SOURCE_DIR_FARSIDE={source}", "-DURL=unused", f"-DFAMILY={FAMILY}")
+        source = f"-DFETCHCONTENT_SOURCE_DIR_FARSIDE={HERE.parent.parent}"
+        self.succeed("cmake", "-GNinja", "-S", CONSUMER, source, "-DURL=unused", f"-DFAMILY={FAMILY}")
         plan = self.succeed("ninja", "-t", "commands", "all")
         self.assertRegex(plan, rf"-o greet .*libfarside-{FAMILY}\.so")
         self.assertRegex(plan, r" -O2 .*src/rma/window\.cpp")
         self.assertNotIn("/tests/mpi/", plan)
 
     def test_the_debian_package(self) -> None:
-        self.succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip")
+        self.succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
         [package] = self.folder.glob("farside_*.deb")
         self.assertIn("libelf1", self.succeed("dpkg-deb", "--field", package, "Depends"))
         self.succeed("dpkg-deb", "--extract", package, "root")
