@@ -1,4 +1,5 @@
 // Wait, test, start, cancel and free, for any mixture of Farside's requests and the host's.
+#include <optional>
 #include <vector>
 
 #include "mpi/polling.hpp"
@@ -67,9 +68,7 @@ class Mixture {
       *done = 1;
       return ask(host, done, out);
     });
-    for (int i = 0; i < count_; ++i) {
-      if (PooledRequest* request = ours(i)) request->wait();
-    }
+    wait_for_ours();
     return conclude_all(code, out);
   }
 
@@ -115,6 +114,16 @@ class Mixture {
   }
 
  private:
+  void wait_for_ours() const {
+    std::optional<fabric::Fabric::Wait> throughout;  // Or the end of each wait would hand the rest to the agent.
+    for (int i = 0; i < count_; ++i) {
+      PooledRequest* request = ours(i);
+      if (request == nullptr) continue;
+      if (!throughout && i + 1 < count_ && !request->complete()) throughout.emplace(job()->fabric());
+      request->wait();
+    }
+  }
+
   [[nodiscard]] PooledRequest* ours(int index) const { return find_request(handles_[index]); }
 
   int conclude_all(int hosts_code, MPI_Status* out) {
