@@ -108,16 +108,15 @@ class Transfer final : public Operation {
 constinit Transfer* spare_transfer = nullptr;
 
 /// `operation(completion)` calls the core.
-[[gnu::always_inline]] inline Outcome issue(Window& /*window*/, const Target& target, auto operation) {
+[[gnu::always_inline]] inline Outcome issue(const Target& target, auto operation) {
   if (target.exists()) operation(nullptr);
   return MPI_SUCCESS;
 }
 
-[[gnu::always_inline]] inline Outcome issue(Window& window, const Target& target, auto operation,
-                                            MPI_Request* request) {
+[[gnu::always_inline]] inline Outcome issue(const Target& target, auto operation, MPI_Request* request) {
   require_results(request);
   if (target.exists()) {
-    window.core.require_passive_epoch(target.where().rank);
+    // MPI wants a lock here, but hosts accept any epoch, and programs rely on that.
     std::unique_ptr<Transfer> transfer(process.threaded ? nullptr : std::exchange(spare_transfer, nullptr));
     if (transfer == nullptr) transfer = std::make_unique<Transfer>();
     operation(&transfer->completion);
@@ -141,7 +140,7 @@ Outcome put(const void* buffer, Count count, MPI_Datatype type, int rank, MPI_Ai
   const Target target(rank, displacement, target_count, target_type);
   const layout::Source origin = target.copied(buffer, count, type);
   const auto operation = [&](rma::Completion* done) { window->core.put(origin, target.where(), done); };
-  return issue(*window, target, operation, request...);
+  return issue(target, operation, request...);
 }
 
 template <class Count, class... Request>
@@ -152,7 +151,7 @@ Outcome get(void* buffer, Count count, MPI_Datatype type, int rank, MPI_Aint dis
   const Target target(rank, displacement, target_count, target_type);
   const layout::Destination origin = target.copied(buffer, count, type);
   const auto operation = [&](rma::Completion* done) { window->core.get(origin, target.where(), done); };
-  return issue(*window, target, operation, request...);
+  return issue(target, operation, request...);
 }
 
 template <class Count, class... Request>
@@ -167,7 +166,7 @@ Outcome accumulate(const void* buffer, Count count, MPI_Datatype type, int rank,
   const auto operation = [&](rma::Completion* done) {
     window->core.accumulate(reduction, origin, target.where(), done);
   };
-  return issue(*window, target, operation, request...);
+  return issue(target, operation, request...);
 }
 
 template <class Count, class... Request>
@@ -184,7 +183,7 @@ Outcome get_accumulate(const void* buffer, Count count, MPI_Datatype type, void*
   const auto operation = [&](rma::Completion* done) {
     window->core.get_accumulate(reduction, origin, result, target.where(), done);
   };
-  return issue(*window, target, operation, request...);
+  return issue(target, operation, request...);
 }
 
 Outcome fetch_and_op(const void* buffer, void* result_buffer, MPI_Datatype type, int rank, MPI_Aint displacement,

@@ -90,10 +90,6 @@ class Window {
   void await_lock(std::optional<int> rank);
   /// For the checker: a flush of that rank, or of all, that leaves any error for the next call to report.
   void await_operations(std::optional<int> rank);
-  /// Throws unless the rank is locked, as request-based operations require.
-  void require_passive_epoch(int rank) {
-    if (!is_locked_nearby(memory_.near(rank))) locked_target(rank);
-  }
 
  private:
   friend class Windows;

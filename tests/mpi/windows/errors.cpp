@@ -137,12 +137,13 @@ CASE(error_mixing_epochs) {
     });
     MPI_Barrier(MPI_COMM_WORLD);
     window.access_all(Epoch::post_start, [&](int target) {
-      const int value = 0;
+      int value = 0;
       MPI_Request request = MPI_REQUEST_NULL;
       expect(MPI_Win_post(MPI_GROUP_EMPTY, 0, window), MPI_ERR_RMA_SYNC, "MPI_Win_post");
       expect(MPI_Win_flush(target, window), MPI_ERR_RMA_SYNC, "MPI_Win_flush");
-      expect(MPI_Rput(&value, 1, MPI_INT, target, window.at(target, 0), 1, MPI_INT, window, &request), MPI_ERR_RMA_SYNC,
-             "MPI_Rput");
+      // Like the hosts, Farside accepts a request-based call in any epoch.
+      CHECK_EQ(MPI_Rget(&value, 1, MPI_INT, target, window.at(target, 0), 1, MPI_INT, window, &request), MPI_SUCCESS);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
     });
   });
 }
