@@ -63,7 +63,7 @@ class Recorder {
   virtual void transfer(const Transfer& transfer) = 0;
   /// The call has completed what it covers in that window or context; for Sync::request, `scope` is the request.
   virtual void complete(model::Sync sync, std::uint64_t scope, int peer = model::every_peer) = 0;
-  /// A wait for these bytes of the caller's own to change has ended.
+  /// A wait or a blocking fetch has read these flags.
   virtual void observe(const Location& flags, std::uint64_t size) = 0;
   /// A message or collective call reads or writes the caller's memory.
   virtual void touch(const layout::Source& buffer, bool writes) = 0;

@@ -15,7 +15,7 @@ namespace farside::check {
 inline constexpr const char* trace_variable = "FARSIDE_CHECK_TRACE";
 
 inline constexpr std::size_t chunk_bytes = 1 << 20;
-inline constexpr std::size_t max_ranges_per_event = 4096;
+inline constexpr std::size_t max_blocks_per_event = 4096;
 
 inline std::string chunk_name(const std::string& folder, int rank, std::int64_t number, bool sealed) {
   return compose("{}/{}.{}{}", {folder, rank, number, sealed ? "" : ".open"});

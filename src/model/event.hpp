@@ -1,6 +1,7 @@
 // What a running program does, in the model's terms. MPI's and OpenSHMEM's calls map onto the same events.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "model/rules.hpp"
@@ -12,7 +13,36 @@ struct Range {
   std::uint64_t begin;
   std::uint64_t end;
 
+  [[nodiscard]] constexpr bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
   friend constexpr auto operator<=>(const Range&, const Range&) = default;
+};
+
+/// `count` ranges of `size` bytes, each `stride` after the last, with gaps between them.
+struct Blocks {
+  std::uint64_t first;
+  std::uint64_t size;
+  std::uint64_t stride = 0;
+  std::uint64_t count = 1;
+
+  [[nodiscard]] constexpr Range operator[](std::uint64_t i) const {
+    return {first + i * stride, first + i * stride + size};
+  }
+  [[nodiscard]] constexpr Range hull() const { return {first, (*this)[count - 1].end}; }
+
+  /// Takes in the other's bytes, if the union has this form too and is quick to see.
+  constexpr bool absorb(const Blocks& next) {
+    if (next.count == count && next.stride == stride && next.first >= first && next.first <= first + size) {
+      size = std::max(size, next.first + next.size - first);
+      if (size >= stride) *this = {first, hull().end - first};
+      return true;
+    }
+    if (next.count != 1 || next.size != size || next.first <= first) return false;
+    if (count > 1 && next.first != first + count * stride) return false;
+    stride = (next.first - first) / count++;
+    return true;
+  }
+
+  friend constexpr auto operator<=>(const Blocks&, const Blocks&) = default;
 };
 
 /// How a one-sided call is to be completed.
@@ -20,7 +50,7 @@ enum class Epoch : std::uint8_t { none, fence, start, lock, openshmem };
 
 inline constexpr int every_peer = -1;
 
-/// An event may be followed by ranges or by text. Ranks are those of the whole job. A process records what a call
+/// An event may be followed by ranges, blocks or text. Ranks are those of the whole job. A process records what a call
 /// releases before making the call, and what it acquires afterwards.
 struct Event {
   enum class Kind : std::uint8_t {
@@ -38,7 +68,7 @@ struct Event {
     close,   ///< window or context `object` is freed
     forget,  ///< the range has been given back to the allocator
 
-    access,    ///< the ranges are accessed; for a target, they count from displacement `value` in `object` on `peer`
+    access,    ///< the blocks are accessed; for a target, they count from displacement `value` in `object` on `peer`
     complete,  ///< `sync` is called for `peer` in window or context `scope`, or for `request`
     announce,  ///< the accesses that follow are complete once the flag at the range, as for a target, is seen
     signal,    ///< the flags in the range are about to be written

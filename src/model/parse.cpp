@@ -312,6 +312,9 @@ class Parser {
         step.peers.push_back(peer);
       }
     }
+    if (step.signal >= 0 && program_.cells[step.signal].owner != program_.cells[step.variable].owner) {
+      reject(*name, "'{}' needs its data and its signal on one rank");
+    }
     if (result != nullptr) step.result = own_register(*result, true);
     program_.steps.push_back(std::move(step));
   }

@@ -97,7 +97,7 @@ Explanation explain(const Finding& finding) {
                              : one.phase != other.phase ? "their elements are not aligned with each other"
                                                         : "their contexts are in different atomicity domains";
     result.why = compose("they are not atomic with each other, since {}; and {}", {difference, result.why});
-    result.remedy = "make them alike; or else " + result.remedy;
+    result.remedy = "give both one element type, alignment and domain. Or else, " + result.remedy;
   } else if ((first.polls && second.access.actor == Actor::target) ||
              (second.polls && first.access.actor == Actor::target)) {
     result.kind = "polling";

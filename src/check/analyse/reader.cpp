@@ -26,10 +26,7 @@ class Stream {
       if (!load(true) && !(ended && load(false))) return std::nullopt;
     }
     if (at_ + stored_size(event()) > size_) fail(Fault::other, "the trace of rank {} is damaged", rank_);
-    const void* extra = &event() + 1;
-    return Record{event(),
-                  {static_cast<const model::Range*>(extra), event().extra_bytes / sizeof(model::Range)},
-                  {static_cast<const char*>(extra), event().extra_bytes}};
+    return Record{event(), {&chunk_[at_] + sizeof(model::Event), event().extra_bytes}};
   }
 
   void pop() { at_ += stored_size(event()); }

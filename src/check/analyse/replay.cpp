@@ -22,7 +22,8 @@ bool Replay::ready(int rank, const Record& record) const {
   if (meeting == meetings_.end()) return false;
   const auto& arrivals = meeting->second.arrivals;
   if (!event.has(model::Event::listed)) return std::ssize(arrivals) == meeting->second.members;
-  return std::all_of(record.ranges.begin(), record.ranges.end(), [&](const model::Range& ranks) {
+  const auto sources = record.as<model::Range>();
+  return std::all_of(sources.begin(), sources.end(), [&](const model::Range& ranks) {
     const auto present = std::distance(arrivals.lower_bound(static_cast<int>(ranks.begin)),
                                        arrivals.lower_bound(static_cast<int>(ranks.end)));
     return static_cast<std::uint64_t>(present) == ranks.end - ranks.begin;
@@ -41,7 +42,7 @@ bool Replay::apply(int rank, const Record& record, bool force) {
   }
   thread.alive = true;
 
-  const Step step{rank, process, thread, event, record.ranges};
+  const Step step{rank, process, thread, event, record.as<model::Range>(), record.as<model::Blocks>()};
   switch (event.kind) {
     case Kind::end_of_chunk:
       break;
@@ -55,13 +56,13 @@ bool Replay::apply(int rank, const Record& record, bool force) {
       thread.alive = false;
       break;
     case Kind::site: {
-      const std::size_t cut = record.text.find('\0');
-      Site site{std::string(record.text.substr(0, cut)), std::string(record.text.substr(cut + 1)), event.value};
+      const std::size_t cut = record.text().find('\0');
+      Site site{std::string(record.text().substr(0, cut)), std::string(record.text().substr(cut + 1)), event.value};
       process.sites.push_back(&*sites_.insert(std::move(site)).first);
       break;
     }
     case Kind::misuse:
-      misuse(step, record.text);
+      misuse(step, record.text());
       break;
     case Kind::expose:
     case Kind::attach:
@@ -71,7 +72,7 @@ bool Replay::apply(int rank, const Record& record, bool force) {
       change_windows(step);
       break;
     case Kind::forget:
-      process.shadow.forget(record.ranges.front());
+      process.shadow.forget(step.ranges.front());
       break;
     case Kind::access:
       access(step);
@@ -111,7 +112,7 @@ bool Replay::apply(int rank, const Record& record, bool force) {
       }
       break;
   }
-  work_since_sweep_ += 1 + record.ranges.size();
+  work_since_sweep_ += 1 + step.ranges.size();
   if (work_since_sweep_ > least_work_between_sweeps + 4 * footprint_after_sweep_) sweep();
   return true;
 }
@@ -157,9 +158,8 @@ void Replay::sweep() {
   for (std::size_t rank = 0; rank < processes_.size(); ++rank) {
     Process& process = processes_[rank];
     process.shadow.sweep([&](model::Range bytes) -> const Clock& {
-      const bool exposed = std::any_of(process.regions.begin(), process.regions.end(), [&](const Region& region) {
-        return region.range.begin < bytes.end && bytes.begin < region.range.end;
-      });
+      const bool exposed = std::any_of(process.regions.begin(), process.regions.end(),
+                                       [&](const Region& region) { return region.range.overlaps(bytes); });
       return exposed ? *job_floor : *floors[rank];
     });
     std::erase_if(process.objects, [&](const auto& object) { return floors[rank]->covers(object.second); });

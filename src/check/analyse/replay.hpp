@@ -11,11 +11,16 @@
 
 namespace farside::check {
 
-/// An event, with the ranges or text that follow it.
+/// An event, with what follows it. Its kind tells how that is to be read.
 struct Record {
   const model::Event& event;
-  std::span<const model::Range> ranges;
-  std::string_view text;
+  std::span<const std::byte> extra;
+
+  template <class T>
+  [[nodiscard]] std::span<const T> as() const {
+    return {reinterpret_cast<const T*>(extra.data()), extra.size() / sizeof(T)};
+  }
+  [[nodiscard]] std::string_view text() const { return {as<char>().data(), extra.size()}; }
 };
 
 /// Takes each process's events in their order. Between processes any order will do, since an event that depends on
@@ -102,6 +107,7 @@ class Replay {
     Thread& thread;
     const model::Event& event;
     std::span<const model::Range> ranges;
+    std::span<const model::Blocks> blocks;
   };
 
   /// Communicator, sender, receiver and tag.
@@ -119,7 +125,7 @@ class Replay {
   void change_windows(const Step& step);
   void access(const Step& step);
   void access_own_memory(const Step& step, const std::shared_ptr<Use>& use);
-  void add_use(int owner, model::Range range, const std::shared_ptr<Use>& use, const Clock& now);
+  void add_use(int owner, std::span<const model::Blocks> blocks, const std::shared_ptr<Use>& use, const Clock& now);
   void note_race(const Use& earlier, const Use& later, const Clock& now, int owner, model::Range bytes, bool again);
   void misuse(const Step& step, std::string_view rule);
 
@@ -150,6 +156,7 @@ class Replay {
   std::size_t work_since_sweep_ = 0;
   std::size_t footprint_after_sweep_ = 0;
   Clock scratch_;
+  std::vector<model::Blocks> placed_;
 };
 
 }  // namespace farside::check

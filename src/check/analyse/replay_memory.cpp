@@ -4,8 +4,15 @@
 namespace farside::check {
 
 using model::Actor;
+using model::Blocks;
 using model::Event;
 using model::Range;
+
+namespace {
+
+std::array<Blocks, 1> blocks_of(Range range) { return {{{range.begin, range.end - range.begin}}}; }
+
+}  // namespace
 
 void Replay::change_windows(const Step& step) {
   const Event& event = step.event;
@@ -71,20 +78,33 @@ void Replay::access(const Step& step) {
   use->route->used_grant[static_cast<int>(stage)] = true;
   scratch_ = step.thread.clock;
   scratch_.join(use->route->grant);
-  for (const Range& range : step.ranges) {
-    const Range bytes{*base + range.begin, *base + range.end};
-    if (const model::Atomicity atomic = use->party.access.atomic; atomic && bytes.begin % atomic.size != atomic.phase) {
-      use = std::make_shared<Use>(*use);
-      use->party.access.atomic.phase = static_cast<std::uint8_t>(bytes.begin % atomic.size);
-      ++serial_;
-    }
-    add_use(event.peer, bytes, use, scratch_);
+  placed_.assign(step.blocks.begin(), step.blocks.end());
+  for (Blocks& blocks : placed_) blocks.first += *base;
+
+  const std::uint64_t element = std::max<std::uint64_t>(event.access.atomic.size, 1);
+  const auto phase_of = [&](std::uint64_t address) { return static_cast<std::uint8_t>(address % element); };
+  const std::uint8_t phase = use->party.access.atomic.phase = phase_of(placed_.front().first);
+  const auto in_phase = [&](const Blocks& blocks) {
+    return phase_of(blocks.first) == phase && phase_of(blocks.stride) == 0;
+  };
+  if (std::all_of(placed_.begin(), placed_.end(), in_phase)) return add_use(event.peer, placed_, use, scratch_);
+  for (const Range& range : sorted_ranges(placed_)) {
+    use = std::make_shared<Use>(*use);
+    use->party.access.atomic.phase = phase_of(range.begin);
+    ++serial_;
+    add_use(event.peer, blocks_of(range), use, scratch_);
   }
 }
 
 void Replay::access_own_memory(const Step& step, const std::shared_ptr<Use>& use) {
   const auto& regions = step.process.regions;
-  for (Range rest : step.ranges) {
+  const auto is_anothers = [&](const Region& region) {
+    const auto reaches = [&](const Blocks& blocks) { return blocks.hull().overlaps(region.range); };
+    return region.owner != step.rank && std::any_of(step.blocks.begin(), step.blocks.end(), reaches);
+  };
+  if (std::none_of(regions.begin(), regions.end(), is_anothers))
+    return add_use(step.rank, step.blocks, use, step.thread.clock);
+  for (Range rest : sorted_ranges(step.blocks)) {
     // A range may run through the mapped parts of several other processes.
     while (rest.begin < rest.end) {
       Range part = rest;
@@ -96,20 +116,20 @@ void Replay::access_own_memory(const Step& step, const std::shared_ptr<Use>& use
       }
       rest.begin = part.end;
       if (alias == nullptr) {
-        add_use(step.rank, part, use, step.thread.clock);
+        add_use(step.rank, blocks_of(part), use, step.thread.clock);
       } else if (const auto base = target_address({.peer = alias->owner, .object = alias->window})) {
         const std::uint64_t shift = *base - alias->range.begin;
-        add_use(alias->owner, {part.begin + shift, part.end + shift}, use, step.thread.clock);
+        add_use(alias->owner, blocks_of({part.begin + shift, part.end + shift}), use, step.thread.clock);
       }
     }
   }
 }
 
-void Replay::add_use(int owner, Range range, const std::shared_ptr<Use>& use, const Clock& now) {
+void Replay::add_use(int owner, std::span<const Blocks> blocks, const std::shared_ptr<Use>& use, const Clock& now) {
   const auto on_race = [&](const Use& earlier, Range bytes, bool again) {
     note_race(earlier, *use, now, owner, bytes, again);
   };
-  processes_[owner].shadow.add(range, use, serial_, now, std::cref(on_race));
+  work_since_sweep_ += processes_[owner].shadow.add(blocks, {use, serial_, now}, std::cref(on_race));
 }
 
 void Replay::note_race(const Use& earlier, const Use& later, const Clock& now, int owner, Range bytes, bool again) {

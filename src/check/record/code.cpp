@@ -12,50 +12,63 @@
 namespace farside::check {
 namespace {
 
-constexpr auto runtime_prefixes =
-    std::to_array<std::string_view>({"libfarside", "libmpi", "libfmpich", "libopen-", "libpmi", "mca_", "libucp",
-                                     "libucs", "libuct", "libucm", "libfabric", "libevent", "libhwloc"});
+constexpr auto runtime_prefixes = std::to_array<std::string_view>(
+    {"libfarside", "libmpi", "libfmpich", "libopen-", "libpmi", "mca_", "libucp", "libucs", "libuct", "libucm",
+     "libfabric", "libevent", "libhwloc", "libjemalloc", "libtcmalloc", "libmimalloc", "libtbbmalloc"});
 constexpr auto openmp_prefixes = std::to_array<std::string_view>({"libgomp", "libomp", "libiomp"});
 
-}  // namespace
+struct Module {
+  std::uintptr_t address;
+  const char* path = "";
+};
 
-Code find_code(std::uintptr_t address) {
-  Code code{{}, address};
+Module find_module(std::uintptr_t address) {
+  Module module{address};
   dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t /*size*/, void* result) {
-        auto& found = *static_cast<Code*>(result);
-        const std::uint64_t inside = found.address - module->dlpi_addr;
+      [](dl_phdr_info* loaded, std::size_t /*size*/, void* result) {
+        auto& found = *static_cast<Module*>(result);
+        const std::uintptr_t inside = found.address - loaded->dlpi_addr;
         const auto holds = [&](const auto& part) {
           return part.p_type == PT_LOAD && inside - part.p_vaddr < part.p_memsz;
         };
-        if (std::none_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum, holds)) return 0;
-        found = {*module->dlpi_name != '\0' ? module->dlpi_name : "/proc/self/exe", inside};
+        if (std::none_of(loaded->dlpi_phdr, loaded->dlpi_phdr + loaded->dlpi_phnum, holds)) return 0;
+        found = {inside, *loaded->dlpi_name != '\0' ? loaded->dlpi_name : "/proc/self/exe"};
         return 1;
       },
-      &code);
-  const std::string_view name = std::string_view(code.module).substr(code.module.rfind('/') + 1);
-  const auto fits = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  code.openmp = std::any_of(openmp_prefixes.begin(), openmp_prefixes.end(), fits);
-  code.runtime = code.openmp || std::any_of(runtime_prefixes.begin(), runtime_prefixes.end(), fits);
-  if (std::array<char, PATH_MAX> path{}; realpath(code.module.c_str(), path.data()) != nullptr)
-    code.module = path.data();
-  return code;
+      &module);
+  return module;
 }
 
-std::uintptr_t find_users_frame(bool (*is_users)(std::uintptr_t)) {
-  struct Search {
-    bool (*is_users)(std::uintptr_t);
-    std::uintptr_t found = 0;
-  } search{is_users};
+}  // namespace
+
+Author author_of(std::uintptr_t address) {
+  static constinit thread_local std::array<std::pair<std::uintptr_t, Author>, 251> known{};
+  auto& [place, author] = known[address % known.size()];
+  if (place == address) return author;
+  std::string_view name = find_module(address).path;
+  name.remove_prefix(name.rfind('/') + 1);
+  const auto fits = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  place = address;
+  if (std::any_of(openmp_prefixes.begin(), openmp_prefixes.end(), fits)) return author = Author::openmp;
+  return author = std::any_of(runtime_prefixes.begin(), runtime_prefixes.end(), fits) ? Author::runtime : Author::user;
+}
+
+Code find_code(std::uintptr_t address) {
+  const Module module = find_module(address);
+  std::array<char, PATH_MAX> path{};
+  return {realpath(module.path, path.data()) != nullptr ? path.data() : module.path, module.address};
+}
+
+std::uintptr_t find_users_frame() {
+  std::uintptr_t found = 0;
   _Unwind_Backtrace(
-      [](_Unwind_Context* frame, void* argument) {
-        auto& state = *static_cast<Search*>(argument);
-        if (!state.is_users(_Unwind_GetIP(frame))) return _URC_NO_REASON;
-        state.found = _Unwind_GetIP(frame);
+      [](_Unwind_Context* frame, void* result) {
+        if (author_of(_Unwind_GetIP(frame)) != Author::user) return _URC_NO_REASON;
+        *static_cast<std::uintptr_t*>(result) = _Unwind_GetIP(frame);
         return _URC_END_OF_STACK;
       },
-      &search);
-  return search.found;
+      &found);
+  return found;
 }
 
 }  // namespace farside::check

@@ -20,7 +20,7 @@ using model::Range;
 using Kind = Event::Kind;
 
 /// With threads, any memory may yet become another thread's buffer. So much of it is recorded between two events.
-constexpr std::size_t unwatched_ranges_with_threads = 1024;
+constexpr std::size_t unwatched_runs_with_threads = 1024;
 /// Atomics on more than this, or on several elements that are not integers, are taken for data and not for flags.
 constexpr layout::Bytes largest_flags = 512;
 
@@ -135,7 +135,7 @@ class ProcessRecorder final : public Recorder {
       event.value = transfer.signal->displacement;
       event.access.atomic = atomicity_of(Element::uint64, transfer.domain);
       event.flags |= Event::continues;
-      write(turn, event, std::span(&signal, 1));
+      write_access(turn, event, 0, layout::byte_array(sizeof(std::uint64_t)));
     }
     if (transfer.signal || (flags && transfer.writes)) {
       event.kind = Kind::signal;
@@ -143,7 +143,8 @@ class ProcessRecorder final : public Recorder {
       if (!event.access.atomic) event.access.atomic.size = static_cast<std::uint8_t>(transfer.bytes.size());
       write_in_turn(turn, event, std::span(transfer.signal ? &signal : &bytes, 1), event.peer);
     }
-    if (flags && transfer.fetches) fetches_.push_back({transfer.target, bytes, transfer.scope, transfer.request});
+    if (flags && transfer.fetches && !transfer.blocking)
+      fetches_.push_back({transfer.target, bytes, transfer.scope, transfer.request});
     auto [scope, first] = pending_.try_emplace(transfer.scope, Pending{transfer.target.rank});
     if (scope->second.peer != transfer.target.rank) scope->second.peer = model::every_peer;
     scope->second.local |= !transfer.blocking;
@@ -215,9 +216,7 @@ class ProcessRecorder final : public Recorder {
       ThreadState::KnownCode* code = nullptr;
       if (needs_site) {
         // Through a Fortran binding, the caller is further up the stack.
-        if (thread.code_at(thread.caller).runtime) {
-          thread.caller = find_users_frame([](std::uintptr_t frame) { return !this_thread().code_at(frame).runtime; });
-        }
+        if (author_of(thread.caller) != Author::user) thread.caller = find_users_frame();
         code = &thread.code_at(thread.caller);
       }
       lock = std::unique_lock(recorder.mutex_);
@@ -256,12 +255,15 @@ class ProcessRecorder final : public Recorder {
 
   void write_access(const Turn& turn, Event event, std::uint64_t base, const layout::Array& array) {
     for (layout::Bytes done = 0; done < array.size(); event.flags |= Event::continues) {
-      ranges_.clear();
-      for (const layout::Run& run : layout::list_runs(array, done, array.size() - done, room_)) {
-        ranges_.push_back({base + run.offset, base + run.offset + run.length});
-        done += run.length;
+      blocks_.clear();
+      while (done < array.size() && blocks_.size() + room_.size() <= max_blocks_per_event) {
+        for (const layout::Run& run : layout::list_runs(array, done, array.size() - done, room_)) {
+          const model::Blocks next{base + run.offset, static_cast<std::uint64_t>(run.length)};
+          if (blocks_.empty() || !blocks_.back().absorb(next)) blocks_.push_back(next);
+          done += run.length;
+        }
       }
-      write(turn, event, ranges_);
+      write_bytes(turn, event, std::as_bytes(std::span(blocks_)));
     }
   }
 
@@ -276,29 +278,25 @@ class ProcessRecorder final : public Recorder {
 
   void write_loads_and_stores(Turn& turn) {
     std::vector<Run>& runs = turn.thread.log.close();
-    watch_.select(runs, threaded ? unwatched_ranges_with_threads : 0, turn.thread.touched);
-    runs.clear();
-    const auto& touched = turn.thread.touched;
-    for (auto next = touched.begin(); next != touched.end();) {
-      const Touched first = *next;
+    watch_.select(runs, threaded ? unwatched_runs_with_threads : 0);
+    for (auto next = runs.begin(); next != runs.end();) {
+      const Run first = *next;
       if (!turn.thread.code.contains(first.site)) {
         turn.lock.unlock();
         turn.thread.code_at(first.site);
         turn.lock.lock();
       }
-      ranges_.clear();
-      for (; next != touched.end() && next->site == first.site && next->touch == first.touch &&
-             ranges_.size() < max_ranges_per_event;
-           ++next) {
-        ranges_.push_back(next->range);
+      const auto alike = [&](const Run& run) { return run.site == first.site && run.touch == first.touch; };
+      for (blocks_.clear(); next != runs.end() && alike(*next) && blocks_.size() < max_blocks_per_event; ++next) {
+        blocks_.push_back(next->blocks);
       }
-      write(turn,
-            {.kind = Kind::access,
-             .access = {.writes = first.touch == Touch::store},
-             .flags = first.touch == Touch::volatile_load ? Event::polls : Event::Flag{},
-             .site = site_of(turn, turn.thread.code_at(first.site), "")},
-            ranges_);
+      Event event{.kind = Kind::access,
+                  .access = {.writes = first.touch == Touch::store},
+                  .flags = first.touch == Touch::volatile_load ? Event::polls : Event::Flag{},
+                  .site = site_of(turn, turn.thread.code_at(first.site), "")};
+      write_bytes(turn, event, std::as_bytes(std::span(blocks_)));
     }
+    runs.clear();
   }
 
   std::mutex mutex_;  ///< guards the rest, once there are threads
@@ -308,8 +306,8 @@ class ProcessRecorder final : public Recorder {
   Watch watch_;
   std::unordered_map<std::uint64_t, Pending> pending_;
   std::vector<Fetch> fetches_;
-  std::array<layout::Run, max_ranges_per_event> room_{};
-  std::vector<Range> ranges_;
+  std::array<layout::Run, 256> room_{};
+  std::vector<model::Blocks> blocks_;
 };
 
 /// Never destroyed: the program may finalise in an exit handler.
@@ -333,7 +331,7 @@ constexpr Instruments instruments{[](std::uintptr_t address, std::size_t size, T
                                     return log_access([&](RunLog& log) { log.begin_run(address, size, touch, site); });
                                   },
                                   [](std::uintptr_t address, std::size_t size, Touch touch, std::uintptr_t site) {
-                                    log_access([&](RunLog& log) { log.add({site, touch, address, size}); });
+                                    log_access([&](RunLog& log) { log.add({site, touch, {address, size}}); });
                                   },
                                   release, acquire};
 

@@ -17,32 +17,29 @@ void RunLog::begin_run(std::uintptr_t address, std::size_t size, Touch touch, st
     end_run(index);
   }
   cursor = {address + size, size, site, address};
-  shapes_[index] = {static_cast<std::uint8_t>(size), touch};
+  shapes_[index].size = static_cast<std::uint8_t>(size);
+  shapes_[index].touch = touch;
 }
 
 void RunLog::end_run(std::size_t index) {
   const Cursor& cursor = cursors_[index];
-  Run run{cursor.site, shapes_[index].touch, cursor.first, shapes_[index].size};
-  if (const auto stride = static_cast<std::intptr_t>(cursor.stride); stride != 0) {
-    run.count = static_cast<std::size_t>(static_cast<std::intptr_t>(cursor.next - cursor.first) / stride);
-    run.stride = stride < 0 ? -cursor.stride : cursor.stride;
-    if (stride < 0) run.first = cursor.next - cursor.stride;
+  model::Blocks blocks{cursor.first, shapes_[index].size};
+  if (cursor.stride == blocks.size) {
+    blocks.size = cursor.next - cursor.first;
+  } else if (const auto stride = static_cast<std::intptr_t>(cursor.stride); stride != 0) {
+    blocks.count = static_cast<std::size_t>(static_cast<std::intptr_t>(cursor.next - cursor.first) / stride);
+    blocks.stride = stride < 0 ? -cursor.stride : cursor.stride;
+    if (stride < 0) blocks.first = cursor.next - cursor.stride;
+    if (blocks.stride <= blocks.size) blocks = {blocks.first, blocks.hull().end - blocks.first};
   }
-  if (run.stride <= run.size) run = {run.site, run.touch, run.first, run.hull().end - run.first};
-  add(run);
+  add({cursor.site, shapes_[index].touch, blocks});
 }
 
 void RunLog::add(const Run& run) {
-  if (!runs_.empty()) {
-    // The columns of a matrix, or the elements of a loop around memset, grow into one block.
-    Run& last = runs_.back();
-    const bool alike =
-        last.site == run.site && last.touch == run.touch && last.count == run.count && last.stride == run.stride;
-    if (alike && run.first == last.first + last.size) {
-      last.size += run.size;
-      return;
-    }
-  }
+  // The rows or the columns of a matrix grow into one run.
+  std::uint32_t& latest = shapes_[cursor_index(run.site)].latest;
+  if (latest < runs_.size() && runs_[latest].absorb(run)) return;
+  latest = static_cast<std::uint32_t>(runs_.size());
   runs_.push_back(run);
 }
 

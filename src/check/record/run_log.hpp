@@ -9,16 +9,15 @@
 
 namespace farside::check {
 
-/// Bytes that one instruction has touched: `count` pieces of `size`, `stride` apart.
+/// Bytes that one instruction has touched.
 struct Run {
   std::uintptr_t site;
   Touch touch;
-  std::uintptr_t first;
-  std::size_t size;
-  std::uintptr_t stride = 0;
-  std::size_t count = 1;
+  model::Blocks blocks;
 
-  [[nodiscard]] model::Range hull() const { return {first, first + (count - 1) * stride + size}; }
+  /// Takes in the other's bytes, if it can.
+  bool absorb(const Run& next) { return site == next.site && touch == next.touch && blocks.absorb(next.blocks); }
+  friend auto operator<=>(const Run&, const Run&) = default;
 };
 
 class RunLog {
@@ -40,6 +39,7 @@ class RunLog {
   struct Shape {
     std::uint8_t size;
     Touch touch;
+    std::uint32_t latest;  ///< the index of the run that the site added last, if that is still there
   };
 
   void end_run(std::size_t index);

@@ -62,12 +62,13 @@ int note_joined(int error, pthread_t thread) {
   return error;
 }
 
-/// The locks inside MPI and OpenMP runtimes promise the user nothing.
-bool is_users(const void* caller) {
-  if (!follows_threads()) return false;
+Author author_of_call(const void* caller) {
   const Nested nested;
-  return !this_thread().code_at(reinterpret_cast<std::uintptr_t>(caller)).runtime;
+  return author_of(reinterpret_cast<std::uintptr_t>(caller));
 }
+
+/// The locks inside MPI and OpenMP runtimes promise the user nothing.
+bool is_users(const void* caller) { return follows_threads() && author_of_call(caller) == Author::user; }
 
 template <class Object, class... Rest>
 int acquiring(const void* caller, int (*take)(Object*, Rest...), Object* object, Rest... rest) {
@@ -201,14 +202,9 @@ FARSIDE_INTERPOSE int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept 
 
 FARSIDE_INTERPOSE int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                                      void* argument) noexcept {
-  auto* start = new (std::nothrow) Start{routine, argument, depth == 0};
+  // An OpenMP runtime's threads work for the user; those of other runtimes do not.
+  auto* start = new (std::nothrow) Start{routine, argument, depth == 0 && author_of_call(CALLER) != Author::runtime};
   if (start == nullptr) return EAGAIN;
-  if (start->users) {
-    const Nested nested;
-    // An OpenMP runtime's threads work for the user; those of other runtimes do not.
-    const Code creator = find_code(reinterpret_cast<std::uintptr_t>(CALLER));
-    start->users = !creator.runtime || creator.openmp;
-  }
   if (start->users) {
     threaded = true;
     release(start);
@@ -230,7 +226,7 @@ FARSIDE_INTERPOSE void free(void* block) noexcept {
   looking = true;
   const auto next = NEXT(free);
   looking = false;
-  if (follows_threads()) {
+  if (follows_threads() && author_of_call(CALLER) != Author::runtime) {
     const Nested nested;
     const auto begin = reinterpret_cast<std::uintptr_t>(block);
     const model::Range bytes{begin, begin + malloc_usable_size(block)};

@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "check/record/code.hpp"
-#include "check/record/watch.hpp"
+#include "check/record/run_log.hpp"
 
 namespace farside::check {
 
@@ -24,7 +24,6 @@ struct ThreadState {
   std::uintptr_t caller = 0;
   std::unordered_map<std::uintptr_t, KnownCode> code;
   RunLog log;
-  std::vector<Touched> touched;
 
   KnownCode& code_at(std::uintptr_t address);
 };

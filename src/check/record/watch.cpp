@@ -35,35 +35,19 @@ void Watch::follow(const model::Event& event, const Range* range) {
   }
 }
 
-void Watch::select(const std::vector<Run>& runs, std::size_t others, std::vector<Touched>& selected) const {
-  selected.clear();
-  const auto offer = [&](const Run& run, Range range) {
-    if (!covers(range)) {
-      if (others == 0) return;
-      --others;
-    }
-    selected.push_back({run.site, run.touch, range});
-  };
-  for (const Run& run : runs) {
-    if (run.stride <= run.size) {
-      offer(run, run.hull());
-    } else if (run.count <= others || covers(run.hull())) {
-      for (std::size_t i = 0; i < run.count; ++i)
-        offer(run, {run.first + i * run.stride, run.first + i * run.stride + run.size});
-    }
-  }
-  std::sort(selected.begin(), selected.end());
+void Watch::select(std::vector<Run>& runs, std::size_t others) const {
+  std::erase_if(runs, [&](const Run& run) {
+    if (covers(run.blocks.hull())) return false;
+    if (others == 0) return true;
+    --others;
+    return false;
+  });
+  std::sort(runs.begin(), runs.end());
   std::size_t kept = 0;
-  for (const Touched& next : selected) {
-    Touched* last = kept > 0 ? &selected[kept - 1] : nullptr;
-    if (last != nullptr && last->site == next.site && last->touch == next.touch &&
-        last->range.end >= next.range.begin) {
-      last->range.end = std::max(last->range.end, next.range.end);
-    } else {
-      selected[kept++] = next;
-    }
+  for (const Run& next : runs) {
+    if (kept == 0 || !runs[kept - 1].absorb(next)) runs[kept++] = next;
   }
-  selected.resize(kept);
+  runs.resize(kept);
 }
 
 }  // namespace farside::check

@@ -19,15 +19,6 @@ class RangeSet {
   std::map<std::uint64_t, std::uint64_t> ends_;
 };
 
-/// Bytes that one instruction has touched.
-struct Touched {
-  std::uintptr_t site;
-  Touch touch;
-  model::Range range;
-
-  friend auto operator<=>(const Touched&, const Touched&) = default;
-};
-
 class Watch {
  public:
   /// Follows the events that add memory to a window or take it away.
@@ -38,8 +29,8 @@ class Watch {
 
   [[nodiscard]] bool covers(model::Range range) const { return windows_.overlaps(range) || buffers_.overlaps(range); }
 
-  /// The runs' bytes that are covered, and up to `others` ranges that are not; sorted, and merged for each site.
-  void select(const std::vector<Run>& runs, std::size_t others, std::vector<Touched>& selected) const;
+  /// Keeps the runs that are covered, and up to `others` that are not; sorted, and merged for each site.
+  void select(std::vector<Run>& runs, std::size_t others) const;
 
  private:
   std::multimap<std::uint64_t, model::Range> regions_;  ///< by window
