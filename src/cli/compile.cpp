@@ -27,9 +27,26 @@ bool links(const Words& arguments) {
   return std::ranges::none_of(arguments, stops_early) && !std::ranges::all_of(arguments, asks_a_question);
 }
 
+/// Has the compiler call the checker for each load and store, as it would ThreadSanitizer.
+Words instrumenting_options(const Path& wrapper) {
+  // Inlined or fortified copies would go unseen, and link-time optimisation would instrument too late.
+  Words options = {"-g",      "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset", "-U_FORTIFY_SOURCE",
+                   "-fno-lto"};
+  if (output_of({wrapper, "--version"}).find("Free Software Foundation") != std::string::npos) {
+    options.push_back("-specs=" + require_part("lib/farside/check.specs").string());
+  } else {
+    // An unrolled loop would be recorded as several runs with gaps, which cost far more than one without.
+    append(options, {"-fsanitize=thread", "-fno-sanitize-link-runtime", "-fno-sanitize-thread-func-entry-exit",
+                     "-fno-unroll-loops", "-Xclang", "-mllvm", "-Xclang", "-tsan-distinguish-volatile"});
+  }
+  return options;
+}
+
 int compile(CommandLine& line, const std::string& wrapper) {
   std::string mpi;
   line.add({"--mpi", &mpi, "FAMILY", "The MPI to build for; by default, that of mpiexec", {"mpich", "openmpi"}});
+  bool check = false;
+  line.add({"--check", &check, "", "Let `farside check` see the program's loads and stores too"});
   line.explain("All other arguments go to the compiler. -show prints its command line and does not run it.");
   const Words arguments = line.parse_declared();
   if (arguments.empty()) fail(Fault::argument, "no input files");
@@ -39,6 +56,10 @@ int compile(CommandLine& line, const std::string& wrapper) {
   // First, since Open MPI has a shmem.h of its own.
   Words command = {find_wrapper(wrapper, family), "-I" + (own_prefix() / "include").string()};
   append(command, arguments);
+  if (check) append(command, instrumenting_options(command.front()));
+  if (check && links(arguments)) {
+    append(command, {"-L" + folder, "-lfarside-instruments", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset"});
+  }
   if (links(arguments)) {
     // The wrapper adds MPI after this. The program may not name it, but Farside needs it loaded.
     append(command, {"-L" + folder, "-Wl,-rpath," + folder, "-Wl,--no-as-needed", "-lfarside-" + name_of(family)});

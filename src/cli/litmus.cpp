@@ -52,8 +52,8 @@ Tally run(const Program& program, Job job, std::int64_t runs) {
 }
 
 void print_races(const Program& program, const Verdict& verdict) {
-  print("{}: {} race{}, so no outcome is defined", program.file, verdict.races.size(),
-        verdict.races.size() == 1 ? "" : "s");
+  print("{}: a race in {}, so no outcome is defined", program.file,
+        verdict.outcomes.empty() ? "every execution" : "some executions");
   for (const model::Race& race : verdict.races) {
     const model::Cell& cell = program.cells[race.first.cell];
     if (race.first.cell == race.second.cell) {

@@ -18,9 +18,6 @@ extern "C" void __tsan_write8(const void* address);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace farside::litmus {
-namespace {
-
-using model::Verb;
 
 Value load(const Value& cell) {
   __tsan_read8(&cell);
@@ -31,6 +28,10 @@ void store(Value& cell, Value value) {
   __tsan_write8(&cell);
   *static_cast<volatile Value*>(&cell) = value;
 }
+
+namespace {
+
+using model::Verb;
 
 class Runner {
  public:

@@ -17,6 +17,10 @@ struct Slot {
   std::array<Value, 7> padding;
 };
 
+/// Accesses that the checker sees.
+Value load(const Value& cell);
+void store(Value& cell, Value value);
+
 /// A communication library, with a window of model::max_cells slots on each rank.
 class Library {
  public:

@@ -26,9 +26,8 @@ std::uint64_t draw_ticket(int rank) {
 
 CheckedComm describe(MPI_Comm comm) {
   if (const Communicator* known = find_communicator(comm)) {
-    // The results of one split share their identity.
     const Group& group = *known->group();
-    return {{Communicator::derive_identity(known->identity(), ~std::uint64_t{0} - group.world_rank(0)), group.size()},
+    return {{identity_for_checker(*known), group.size()},
             {group.world_ranks().begin(), group.world_ranks().end()},
             group.self()};
   }

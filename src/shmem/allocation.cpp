@@ -1,5 +1,6 @@
 // The calls that allocate and free symmetric memory.
 #include "base/error.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 void barrier(World& world) {
   world.quiet();
   world.collectives(world.teams().world()).barrier();
+  checked::barrier(world);
 }
 
 /// A barrier that also compares the PEs' arguments. Were they to differ, so would every later address.
@@ -19,6 +21,7 @@ void agree(World& world, const void* block, std::size_t size, std::size_t alignm
   world.quiet();
   world.collectives(world.teams().world())
       .allreduce(std::as_writable_bytes(std::span(most)), layout::Op::max, layout::Element::uint64);
+  checked::barrier(world);
   if (most[0] != ~most[1]) fail(Fault::size, "the PEs ask for different sizes, from {} to {} bytes", ~most[1], most[0]);
   if (most[2] != ~most[3]) fail(Fault::argument, "the PEs ask for different alignments");
   if (most[4] != ~most[5]) fail(Fault::base, "the PEs name different blocks");

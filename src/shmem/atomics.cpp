@@ -1,6 +1,7 @@
 #include "shmem/atomics.hpp"
 
 #include "base/error.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/world.hpp"
 
 namespace farside::shmem {
@@ -66,7 +67,9 @@ void perform(const Update& update, const void* dest, int pe, shmem_ctx_t ctx) no
     if (place.segment == nullptr) {
       std::memcpy(update.result, dest, update.width);
     } else {
+      checked::update(world, update, place, target, ctx);
       apply(world, update, place, target);
+      if (update.result != nullptr && update.waits == Waits::yes) checked::observe(world, dest, update.width, target);
     }
     if (update.result != nullptr && update.waits == Waits::yes) world.keep_moving();
   });

@@ -5,6 +5,7 @@
 #include "base/counters.hpp"
 #include "base/error.hpp"
 #include "base/handle_table.hpp"
+#include "mpi/checking.hpp"
 #include "shmem/world.hpp"
 
 namespace farside::shmem {
@@ -28,7 +29,7 @@ std::string this_pe() {
 
 }  // namespace
 
-bool calls_are_watched() noexcept { return reporting(); }
+bool calls_are_watched() noexcept { return reporting() || mpi::checker() != nullptr; }
 
 void count_call() noexcept {
   if (!reporting()) return;

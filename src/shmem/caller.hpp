@@ -3,6 +3,10 @@
 
 #include <exception>
 
+namespace farside::check {
+class Recorder;
+}
+
 namespace farside::shmem {
 
 /// Set by each entry point, so that the functions behind them need not pass it along.
@@ -19,6 +23,18 @@ bool calls_are_watched() noexcept;
 /// Adds the current call to `--report`, if there is one.
 void count_call() noexcept;
 
+/// Shows the current call to the checker, if there is one, for as long as this lives.
+class CheckedCall {
+ public:
+  CheckedCall() noexcept;
+  CheckedCall(const CheckedCall&) = delete;
+  CheckedCall& operator=(const CheckedCall&) = delete;
+  ~CheckedCall();
+
+ private:
+  check::Recorder* recorder_;
+};
+
 /// OpenSHMEM has no error codes: this ends the job with a line that names the current call, the PE and the cause.
 [[noreturn]] void refuse(const std::exception& error) noexcept;
 
@@ -26,6 +42,7 @@ void count_call() noexcept;
 template <class Body>
 auto guarded(Body&& body) noexcept try {
   count_call();
+  const CheckedCall checked;
   return body();
 } catch (const std::exception& error) {
   refuse(error);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "shmem/checking.hpp"
 #include "shmem/strided.hpp"
 #include "shmem/world.hpp"
 
@@ -34,13 +35,32 @@ class Collective {
   [[nodiscard]] const Team& team() const noexcept { return team_; }
   [[nodiscard]] int self() const noexcept { return team_.group().self(); }
   [[nodiscard]] std::size_t size() const noexcept { return static_cast<std::size_t>(team_.group().size()); }
-  collective::Team& core() { return world_.collectives(team_); }
 
-  [[nodiscard]] layout::Source input(const void* source, const layout::Array& array) const {
+  /// The first use enters the call.
+  collective::Team& core() {
+    if (!meeting_) {
+      if (root_ < 0 || root_ == self()) checked::touch(read_, false);
+      meeting_.emplace(team_);
+    }
+    return world_.collectives(team_);
+  }
+
+  layout::Source input(const void* source, const layout::Array& array) {
+    read_ = {static_cast<const std::byte*>(source), array};
     return {backing_of("source", source, array, Use::read), array};
   }
-  [[nodiscard]] layout::Destination output(void* dest, const layout::Array& array) const {
+  layout::Destination output(void* dest, const layout::Array& array) {
+    written_ = {static_cast<const std::byte*>(dest), array};
     return {backing_of("dest", dest, array, Use::write), array};
+  }
+
+  /// Data flows only from this member.
+  void set_root(int root) noexcept { root_ = root; }
+  /// Shows the checker that the call has ended.
+  void leave(bool has_written) {
+    if (!meeting_) return;
+    std::exchange(meeting_, std::nullopt)->leave(root_ < 0 ? model::every_peer : team_.world_pe(root_));
+    if (has_written) checked::touch(written_, true);
   }
 
  private:
@@ -55,6 +75,10 @@ class Collective {
 
   World& world_;
   Team& team_;
+  int root_ = -1;
+  layout::Source read_{};
+  layout::Source written_{};
+  std::optional<checked::Meeting> meeting_;
 };
 
 template <class Body>
@@ -62,6 +86,7 @@ int collectively(Members members, Body&& body) noexcept {
   in_world([&](World& world) {
     Collective collective(world, members);
     body(collective);
+    collective.leave(true);
   });
   return 0;
 }
@@ -91,6 +116,7 @@ int do_barrier(Members members) noexcept {
   return collectively(members, [](Collective& collective) {
     // On one host, the barrier's own release and acquire complete what came before it.
     if (World::current->spans_hosts()) World::current->quiet();
+    checked::complete_for_barrier();
     collective.core().barrier();
   });
 }
@@ -103,11 +129,13 @@ int broadcast(Members members, const Buffers& buffers, int root) noexcept {
     const layout::Source input = collective.input(buffers.source, array_of(buffers));
     const layout::Destination output = collective.output(buffers.dest, input.array);
     if (buffers.count == 0) return;
+    collective.set_root(root);
     if (collective.self() != root) {
       return collective.core().perform({.kind = Kind::broadcast, .root = root, .output = output});
     }
     collective.core().perform({.kind = Kind::broadcast, .root = root, .input = input});
     // Only a team's root gets a copy too.
+    collective.leave(members.set == nullptr && output.base != input.base);
     if (members.set == nullptr && output.base != input.base) std::memmove(output.base, input.base, input.array.size());
   });
 }
@@ -145,6 +173,7 @@ int alltoall(Members members, const Buffers& buffers, std::ptrdiff_t dest_stride
     if (count == 0) return;
     std::vector<std::byte> room;
     collective.core().perform({.kind = Kind::alltoall, .input = set_aside(input, output, room), .output = output});
+    collective.leave(true);  // while `element` lives
   });
 }
 

@@ -1,6 +1,7 @@
 // Locks are queues after Mellor-Crummey and Scott: first come, first served, and each waiter watches its own memory.
 #include "base/error.hpp"
 #include "shmem/atomics.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -27,17 +28,22 @@ class Lock {
 
   void acquire() {
     const std::uint32_t last = replace_tail(self_, nullptr);
-    if (last == 0) return;
-    add_to_link(last, self_);
-    world_.fabric().wait_until([&] { return (own_link_.load(std::memory_order_acquire) & granted) != 0; });
+    if (last != 0) {
+      add_to_link(last, self_);
+      world_.fabric().wait_until([&] { return (own_link_.load(std::memory_order_acquire) & granted) != 0; });
+    }
+    checked::lock(tail_);
   }
 
   bool try_acquire() {
     constexpr std::uint32_t nobody = 0;
-    return replace_tail(self_, &nobody) == nobody;
+    if (replace_tail(self_, &nobody) != nobody) return false;
+    checked::lock(tail_);
+    return true;
   }
 
   void release() {
+    checked::unlock(tail_);
     if (successor() == 0) {
       const std::uint32_t last = replace_tail(0, &self_);
       if (last == 0) fail(Fault::synchronisation, "the lock is not set");

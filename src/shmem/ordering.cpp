@@ -1,4 +1,5 @@
 // Fence and quiet. Contexts share their resources, so these act on all of them at once.
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -15,6 +16,7 @@ bool is_valid(World& world, shmem_ctx_t ctx) {
 void fence(shmem_ctx_t ctx) noexcept {
   in_world([&](World& world) {
     if (is_valid(world, ctx) && !world.keeps_order()) world.quiet();
+    checked::complete(model::Sync::shmem_fence, ctx);
     std::atomic_thread_fence(std::memory_order_release);
   });
 }
@@ -22,6 +24,7 @@ void fence(shmem_ctx_t ctx) noexcept {
 void quiet(shmem_ctx_t ctx) noexcept {
   in_world([&](World& world) {
     if (is_valid(world, ctx)) world.quiet();
+    checked::complete(model::Sync::quiet, ctx);
     world.keep_moving();
   });
 }
@@ -32,7 +35,10 @@ void do_pe_quiet(const int* pes, std::size_t count, shmem_ctx_t ctx) noexcept {
     require_pointer(pes, "target_pes");
     // All packets leave before the first answer is awaited.
     for (const int pe : std::span(pes, count)) world.push(world.world_pe(ctx, pe));
-    for (const int pe : std::span(pes, count)) world.quiet(world.world_pe(ctx, pe));
+    for (const int pe : std::span(pes, count)) {
+      world.quiet(world.world_pe(ctx, pe));
+      checked::complete(model::Sync::quiet, ctx, world.world_pe(ctx, pe));
+    }
   });
 }
 

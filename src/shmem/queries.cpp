@@ -1,5 +1,6 @@
 // Calls that only answer a question.
 #include "base/error.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -48,7 +49,9 @@ void* do_ptr(shmem_team_t team, const void* address, int pe) noexcept {
     const std::optional<Place> place = world.segments().find(address);
     if (place && target == world.pe()) return const_cast<void*>(address);
     std::byte* base = place && place->segment != nullptr ? place->segment->bases()[target] : nullptr;
-    return base == nullptr ? nullptr : base + place->offset;
+    if (base == nullptr) return nullptr;
+    checked::map(*place, target);
+    return base + place->offset;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "collective/team.hpp"
+#include "shmem/checking.hpp"
 
 namespace farside::shmem {
 namespace {
@@ -39,12 +40,14 @@ Segment& Segments::add(std::span<std::byte> memory, std::byte* backing) {
   shortcut.bases = segment.bases().data();
   shortcut.cpu_atomics = segment.cpu_atomics();
   shortcut.size.store(memory.size(), std::memory_order_release);
+  if (const auto start = find(memory.data())) checked::expose(world_, *start);
   return segment;
 }
 
 void Segments::close() {
   for (Shortcuts::Segment& shortcut : shortcuts.segments) shortcut.size = 0;
   for (const auto& segment : all()) {
+    if (const auto start = find(segment->memory().data())) checked::close(*start);
     segment->window().unlock_all();
     segment->window().close();
   }

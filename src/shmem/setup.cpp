@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "mpi/guest.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -81,6 +82,7 @@ void do_finalize() noexcept {
   in_world([](World& world) {
     world.quiet();
     world.collectives(world.teams().world()).barrier();
+    checked::barrier(world);
     if (--depth == 0) close_world();
   });
 }

@@ -1,4 +1,5 @@
 // The calls that make, query and destroy teams and contexts.
+#include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
 
@@ -110,6 +111,7 @@ void do_ctx_destroy(shmem_ctx_t ctx) noexcept {
     if (ctx == SHMEM_CTX_INVALID) return;
     world.quiet();
     world.teams().destroy(ctx);
+    checked::destroy(ctx);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "shmem/checking.hpp"
 
 namespace farside::shmem {
 namespace {
@@ -86,6 +87,7 @@ void Teams::destroy(shmem_team_t handle) {
   if (find(handle).root == handle) fail(Fault::group, "a predefined team cannot be destroyed");
   const std::scoped_lock lock(lock_);
   std::erase_if(contexts_, [&](const auto& entry) {
+    if (entry.second.team == handle) checked::destroy(entry.first);
     return entry.second.team == handle && contexts.erase(entry.first) != nullptr;
   });
   delete teams_.erase(handle);

@@ -1,6 +1,7 @@
 #include "shmem/transfers.hpp"
 
 #include "shmem/atomics.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/strided.hpp"
 #include "shmem/world.hpp"
 
@@ -19,6 +20,7 @@ void move_data(World& world, const Transfer& transfer, int pe) {
                            : world.segments().locate("source", from.base, from.array.end(), Use::read);
   if (from.base == nullptr || to.base == nullptr) fail(Fault::buffer, "{} is null", puts ? "source" : "dest");
   if (place.segment == nullptr) return layout::copy(from, to, 0, from.array.size());
+  checked::transfer(world, transfer, pe, place, puts ? to.array : from.array, puts ? from : layout::Source(to));
 
   // Not through the window, which may put a large copy off until the next flush.
   if (std::byte* base = place.segment->bases()[pe]) {
@@ -47,6 +49,7 @@ void put_with_signal(World& world, const Transfer& transfer, int pe) {
   const Update update{.op = op_of(signal), .width = sizeof signal.value, .operand = &signal.value};
   const Place flag = world.segments().locate_words("sig_addr", signal.address, update.width, 1, Use::write);
   if (transfer.shape.block > 0) move_data(world, transfer, pe);
+  if (transfer.shape.block == 0) checked::update(world, update, flag, pe, transfer.ctx);
   if (!world.keeps_order()) world.quiet(pe);
   apply(world, update, flag, pe);
   if (transfer.waits == Waits::yes) world.push(pe);

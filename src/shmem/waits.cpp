@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "shmem/checking.hpp"
 #include "shmem/world.hpp"
 
 namespace farside::shmem {
@@ -17,6 +18,17 @@ class Watch {
   /// Whether the quorum is met, or the set is empty.
   bool look() noexcept { return quorum_ == Quorum::all ? look_at_all() : look_for_some(); }
   [[nodiscard]] std::size_t result() const noexcept { return result_; }
+
+  /// Names the variables that were found to hold.
+  void show_checker(World& world) const {
+    const auto show = [&](std::size_t index, std::size_t count) {
+      const std::size_t width = conditions_.width;
+      checked::observe(world, static_cast<const std::byte*>(conditions_.variables) + index * width, count * width);
+    };
+    if (quorum_ == Quorum::all) show(0, conditions_.count);
+    if (quorum_ == Quorum::any && result_ != SIZE_MAX) show(result_, 1);
+    for (std::size_t i = 0; quorum_ == Quorum::some && i < result_; ++i) show(indices_[i], 1);
+  }
 
  private:
   [[nodiscard]] bool is_excluded(std::size_t index) const noexcept {
@@ -87,19 +99,22 @@ std::size_t perform(const Conditions& conditions, Quorum quorum, Waits waits, st
       world.fabric().wait_until([&] { return watch.look(); });
     } else if (!watch.look()) {
       make_progress(world);
+      return watch.result();
     }
+    watch.show_checker(world);
     return watch.result();
   });
 }
 
 std::uint64_t do_signal_fetch(const std::uint64_t* address) noexcept {
-  if (!has_shortcut(address, SHMEM_CMP_EQ) || !Shortcuts::tick()) {
-    in_world([&](World& world) {
-      world.segments().locate_words("sig_addr", address, sizeof *address, 1, Use::read);
-      make_progress(world);
-    });
-  }
-  return __atomic_load_n(address, __ATOMIC_ACQUIRE);
+  if (has_shortcut(address, SHMEM_CMP_EQ) && Shortcuts::tick()) return __atomic_load_n(address, __ATOMIC_ACQUIRE);
+  return in_world([&](World& world) {
+    world.segments().locate_words("sig_addr", address, sizeof *address, 1, Use::read);
+    make_progress(world);
+    const std::uint64_t value = __atomic_load_n(address, __ATOMIC_ACQUIRE);
+    checked::observe(world, address, sizeof value);
+    return value;
+  });
 }
 
 }  // namespace farside::shmem
