@@ -63,7 +63,11 @@ TEST_F(ReplayTest, FindsOverlapsToTheByte) {
   std::mt19937 random(1);
   std::vector<bool> written(1 << 20);
   std::vector<bool> read(written.size());
-  const auto races = [&] { return replay.findings().empty() ? 0 : replay.findings().front().count; };
+  const auto races = [&] {
+    std::int64_t count = 0;
+    for (const Finding& finding : replay.findings()) count += finding.count;
+    return count;
+  };
   int racing = 0;
   for (int i = 0; i < 3000; ++i) {
     const Blocks blocks{random() % 1'000'000, 1 + random() % 8, 9 + random() % 200, 1 + random() % 40};
