@@ -10,6 +10,7 @@ int run_command(CommandLine& line);
 int exec_command(CommandLine& line);
 int cc_command(CommandLine& line);   // in compile.cpp
 int cxx_command(CommandLine& line);  // in compile.cpp
+int bench_command(CommandLine& line);
 int simulate_command(CommandLine& line);
 int check_command(CommandLine& line);
 int litmus_command(CommandLine& line);

@@ -42,26 +42,6 @@ Words exec_words(const RankOptions& options, Family family) {
   return words;
 }
 
-/// Makes Open MPI behave as Hydra does: any number of ranks, any user, and our variables on every host.
-/// The user's own settings win. Returns options for the launcher.
-Words prepare_open_mpi() {
-  setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
-  setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
-  if (geteuid() == 0) {
-    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
-    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
-  }
-  Words options;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    if (variable.starts_with("FARSIDE_") || variable.starts_with("SHMEM_") || variable.starts_with("SMA_") ||
-        variable.starts_with("LD_PRELOAD=")) {
-      append(options, {"-x", std::string(variable.substr(0, variable.find('=')))});
-    }
-  }
-  return options;
-}
-
 /// How many of the words after a ":" are the launcher's.
 std::size_t length_of_options(std::span<const std::string> words) {
   std::size_t length = 0;
@@ -84,6 +64,24 @@ Path writable_report(const std::string& name) {
     fail_with_errno(Fault::argument, "cannot write the report to " + name);
   }
   return file;
+}
+
+Words prepare_open_mpi() {
+  setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
+  setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+  if (geteuid() == 0) {
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+  }
+  Words options;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (variable.starts_with("FARSIDE_") || variable.starts_with("SHMEM_") || variable.starts_with("SMA_") ||
+        variable.starts_with("LD_PRELOAD=")) {
+      append(options, {"-x", std::string(variable.substr(0, variable.find('=')))});
+    }
+  }
+  return options;
 }
 
 void declare_mpi_option(CommandLine& line, std::string& mpi) {

@@ -21,6 +21,10 @@ struct RankOptions {
 /// Finds out now, not at the end of a long job, that its report cannot be written. Returns its absolute path.
 Path writable_report(const std::string& name);
 
+/// Makes Open MPI behave as Hydra does: any number of ranks, any user, and our variables on every host.
+/// The user's own settings win. Returns options for the launcher.
+Words prepare_open_mpi();
+
 /// Declares --mpi alone.
 void declare_mpi_option(CommandLine& line, std::string& mpi);
 

@@ -22,6 +22,7 @@ constexpr Command commands[] = {
     {"exec", exec_command, "Start one rank with Farside, under a launcher of your own"},
     {"cc", cc_command, "Compile an OpenSHMEM or MPI program in C"},
     {"c++", cxx_command, "Compile an OpenSHMEM or MPI program in C++"},
+    {"bench", bench_command, "Measure this machine or cluster, with and without Farside"},
     {"simulate", simulate_command, "Simulate what unpacking datatypes on a network card would gain"},
     {"check", check_command, "Run a program, and report its one-sided races"},
     {"litmus", litmus_command, "List the outcomes that the memory model allows a small program"},

@@ -1,15 +1,19 @@
 #include "cli/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 
 namespace farside::cli {
@@ -46,6 +50,26 @@ int wait_for(pid_t child) {
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) fail_with_errno(Fault::other, "cannot wait for a process");
   constexpr int killed = 128;
   return WIFSIGNALED(status) ? killed + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/// Returns whether the output came to its end in time.
+bool read_lines(const Descriptor& output, int patience, const std::function<bool(const std::string&)>& on_line) {
+  using Clock = std::chrono::steady_clock;
+  auto deadline = Clock::now() + std::chrono::seconds(patience);
+  std::string text;
+  for (std::array<char, 4096> piece{};;) {
+    const auto left = std::chrono::duration_cast<std::chrono::milliseconds>(deadline - Clock::now()).count();
+    pollfd watched{output.number(), POLLIN, 0};
+    if (left <= 0 || TEMP_FAILURE_RETRY(poll(&watched, 1, static_cast<int>(left))) == 0) return false;
+    const ssize_t bytes = TEMP_FAILURE_RETRY(read(output.number(), piece.data(), piece.size()));
+    if (bytes <= 0) break;
+    text.append(piece.data(), bytes);
+    for (std::size_t end = 0; (end = text.find('\n')) != std::string::npos; text.erase(0, end + 1)) {
+      if (on_line(text.substr(0, end))) deadline = Clock::now() + std::chrono::seconds(patience);
+    }
+  }
+  if (!text.empty()) on_line(text);
+  return true;
 }
 
 }  // namespace
@@ -92,18 +116,29 @@ pid_t start_process(const Words& command) { return spawn(command, std::nullopt);
 
 int run_process(const Words& command) { return wait_for(start_process(command)); }
 
-std::string output_of(const Words& command) {
+std::optional<int> follow_process(const Words& command, int patience,
+                                  const std::function<bool(const std::string&)>& on_line) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno(Fault::other, "cannot make a pipe");
-  const pid_t child = spawn(command, ends[1]);
-  close(ends[1]);
-  std::string output;
-  std::array<char, 4096> piece{};
-  for (ssize_t bytes = 0; (bytes = TEMP_FAILURE_RETRY(read(ends[0], piece.data(), piece.size()))) > 0;) {
-    output.append(piece.data(), bytes);
-  }
-  close(ends[0]);
+  const Descriptor output(ends[0]);
+  const pid_t child = spawn(command, Descriptor(ends[1]).number());
+  if (read_lines(output, patience, on_line)) return wait_for(child);
+  // Asked kindly, a launcher takes its ranks along.
+  constexpr int grace = 5;
+  kill(child, SIGTERM);
+  read_lines(output, grace, [](const std::string&) { return false; });
+  kill(child, SIGKILL);
   wait_for(child);
+  return std::nullopt;
+}
+
+std::string output_of(const Words& command) {
+  constexpr int patience = 600;
+  std::string output;
+  follow_process(command, patience, [&](const std::string& line) {
+    output += line + '\n';
+    return true;
+  });
   return output;
 }
 

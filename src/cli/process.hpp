@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -34,6 +35,11 @@ pid_t start_process(const Words& command);
 
 /// Runs the command to its end, and returns its exit code, or 128 plus the signal that killed it.
 int run_process(const Words& command);
+
+/// Runs the command, and hands over each line of its standard output and error. It reads no input. Returns as
+/// run_process does; or ends it and returns nothing, once `on_line` has not said true for `patience` seconds.
+std::optional<int> follow_process(const Words& command, int patience,
+                                  const std::function<bool(const std::string&)>& on_line);
 
 /// Runs the command, and returns what it printed on standard output and error. It reads no input.
 std::string output_of(const Words& command);

@@ -16,6 +16,12 @@ std::string_view cause_of(const std::exception& error) {
   return text.starts_with("[json.") ? text.substr(text.find("] ") + 2) : text;
 }
 
+const Json& member(const Json& parent, const char* key, bool (Json::*is_right)() const noexcept, const char* kind) {
+  const Json& value = parent.at(key);
+  if (!(value.*is_right)()) fail(Fault::argument, R"("{}" is not {})", key, kind);
+  return value;
+}
+
 Json parse(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail_with_errno(Fault::argument, "cannot read " + path);
@@ -39,7 +45,8 @@ void read_document(const std::string& path, std::string_view format, int version
     fail(Fault::argument, R"({} is the wrong kind of file: it lacks "format": "{}")", path, format);
   }
   const Json found = document.value("version", Json());
-  if (!found.is_number() || found < 1) fail(Fault::argument, R"({} is damaged: "version" is no version number)", path);
+  if (!found.is_number() || found < 1)
+    fail(Fault::argument, R"({} is damaged: "version" is not a number from 1 up)", path);
   if (found > version) {
     fail(Fault::argument, "{} has version {} of its format, and this Farside reads up to version {}: use a newer one",
          path, found.dump(), version);
@@ -52,8 +59,7 @@ void read_document(const std::string& path, std::string_view format, int version
 }
 
 void read_list(const Json& parent, const char* key, const std::function<void(const Json&)>& read) {
-  const Json& list = parent.at(key);
-  if (!list.is_array()) fail(Fault::argument, R"("{}" is not a list)", key);
+  const Json& list = member(parent, key, &Json::is_array, "a list");
   for (std::size_t i = 0; i < list.size(); ++i) {
     try {
       read(list[i]);
@@ -62,6 +68,10 @@ void read_list(const Json& parent, const char* key, const std::function<void(con
     }
   }
 }
+
+std::string text_at(const Json& parent, const char* key) { return member(parent, key, &Json::is_string, "a text"); }
+double number_at(const Json& parent, const char* key) { return member(parent, key, &Json::is_number, "a number"); }
+bool flag_at(const Json& parent, const char* key) { return member(parent, key, &Json::is_boolean, "true or false"); }
 
 std::int64_t whole_number(const Json& number) {
   // Some programs that rewrite JSON turn 8 into 8.0.

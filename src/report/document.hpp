@@ -17,6 +17,11 @@ void read_document(const std::string& path, std::string_view format, int version
 /// Calls `read` for each element of the list `key`, and adds the element's place to any error.
 void read_list(const Json& parent, const char* key, const std::function<void(const Json&)>& read);
 
+/// The member `key`, which must be there and of that kind.
+std::string text_at(const Json& parent, const char* key);
+double number_at(const Json& parent, const char* key);
+bool flag_at(const Json& parent, const char* key);
+
 /// A JSON number without a fraction.
 std::int64_t whole_number(const Json& number);
 

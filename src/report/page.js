@@ -217,7 +217,7 @@ function drawSummary({title, strips, lines}) {
 function drawMatrix() {
   const element = section("Placement", "Where the ranks ran, and the round trip of a small message between each two.");
   const tints = {"same core": "#f1e4f7", "same cache": "#dcf2e3", "same host": "#dcebfb", "across hosts": "#fdeccd",
-                 "host to DPU": "#fbdcd5", "DPU to DPU": "#e3e0fa"};
+                 "host to DPU": "#fbdcd5", "DPU to DPU": "#e3e0fa", "inside a DPU": "#d9f1f2"};
   const table = add(add(element, "div", "", "scroll"), "table", "", "matrix");
   const head = add(table, "tr");
   for (const text of ["", ...data.matrix.map(rank => rank.label.split(":")[0])]) add(head, "th", text);

@@ -15,7 +15,7 @@ constexpr int format_version = 1;
 
 template <class Enum, std::size_t Count>
 Enum named(const std::array<std::string_view, Count>& names, const Json& object, const char* key) {
-  const std::string name = object.at(key);
+  const std::string name = text_at(object, key);
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) fail(Fault::argument, R"(unknown {} "{}")", key, name);
   return static_cast<Enum>(found - names.begin());
@@ -37,7 +37,7 @@ Json saved(const Measurement& measurement) {
 Figure loaded_figure(const Json& json) {
   const auto status = named<Status>(status_names, json, "status");
   if (status != Status::right) return {status};
-  const Figure figure{status, json.at("median"), json.at("low"), json.at("high")};
+  const Figure figure{status, number_at(json, "median"), number_at(json, "low"), number_at(json, "high")};
   if (figure.low < 0 || figure.low > figure.median || figure.median > figure.high) {
     fail(Fault::argument, "0, low, median and high are not in ascending order");
   }
@@ -52,21 +52,21 @@ std::string known_contender(const Results& results, const std::string& name) {
 }
 
 Measurement loaded_measurement(const Results& results, const Json& json) {
-  const Case what{json.at("group"), json.at("case"), whole_number(json.value("bytes", Json(0))),
+  const Case what{text_at(json, "group"), text_at(json, "case"), whole_number(json.value("bytes", Json(0))),
                   json.value("memory", ""), json.value("placement", "")};
   if (what.bytes < 0) fail(Fault::argument, R"("bytes" is negative)");
   if (std::count_if(results.groups.begin(), results.groups.end(),
                     [&](const Group& group) { return group.name == what.group; }) != 1) {
     fail(Fault::argument, R"("{}" must be in "groups" once)", what.group);
   }
-  return {what, known_contender(results, json.at("contender")), loaded_figure(json)};
+  return {what, known_contender(results, text_at(json, "contender")), loaded_figure(json)};
 }
 
 void load_matrix(const Json& document, Results& results) {
   read_list(document, "matrix", [&](const Json& json) {
-    PlacedRank& rank = results.matrix.emplace_back(PlacedRank{json.at("rank"), {}});
+    PlacedRank& rank = results.matrix.emplace_back(PlacedRank{text_at(json, "rank"), {}});
     read_list(json, "links", [&](const Json& link) {
-      rank.links.push_back({link.at("placement"), link.at("round_trip_ns")});
+      rank.links.push_back({text_at(link, "placement"), number_at(link, "round_trip_ns")});
     });
     if (rank.links.size() != document["matrix"].size()) fail(Fault::argument, "the matrix is not square");
   });
@@ -111,22 +111,22 @@ std::string to_json_text(const Results& results) {
 Results load_results(const std::string& path) {
   Results results;
   read_document(path, format_name, format_version, [&](const Json& document) {
-    results.title = document.at("title");
-    results.simulated = document.at("simulated");
+    results.title = text_at(document, "title");
+    results.simulated = flag_at(document, "simulated");
     read_list(document, "details",
-              [&](const Json& json) { results.details.emplace_back(json.at("name"), json.at("value")); });
+              [&](const Json& json) { results.details.emplace_back(text_at(json, "name"), text_at(json, "value")); });
     read_list(document, "notes", [&](const Json& json) { results.notes.push_back(json); });
     read_list(document, "contenders", [&](const Json& json) { results.contenders.push_back(json); });
     load_matrix(document, results);
     read_list(document, "comparisons", [&](const Json& json) {
-      Comparison comparison{json.at("title"), known_contender(results, json.at("subject")), {}};
+      Comparison comparison{text_at(json, "title"), known_contender(results, text_at(json, "subject")), {}};
       read_list(json, "rivals",
                 [&](const Json& rival) { comparison.rivals.push_back(known_contender(results, rival)); });
       results.comparisons.push_back(comparison);
     });
     read_list(document, "groups", [&](const Json& json) {
-      results.groups.push_back({json.at("name"), json.at("title"), named<Unit>(unit_names, json, "unit"),
-                                json.at("rated"), json.at("axis")});
+      results.groups.push_back({text_at(json, "name"), text_at(json, "title"), named<Unit>(unit_names, json, "unit"),
+                                flag_at(json, "rated"), text_at(json, "axis")});
     });
     read_list(document, "measurements",
               [&](const Json& json) { results.measurements.push_back(loaded_measurement(results, json)); });

@@ -20,3 +20,10 @@ foreach(family ${FARSIDE_FAMILIES})
                                                    FAMILY=${family} MPIEXEC=${FARSIDE_MPIEXEC_${family}})
   endforeach()
 endforeach()
+
+farside_mpi_test(saved_layouts SOURCES saved_layouts.cpp)
+# Reports do not depend on the family.
+list(GET FARSIDE_FAMILIES 0 family)
+add_test(NAME system-reports COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/reports.py)
+set_tests_properties(system-reports PROPERTIES TIMEOUT 300 LABELS mpi SKIP_REGULAR_EXPRESSION "OK \\(skipped="
+                     ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};FAMILY=${family};MPIEXEC=${FARSIDE_MPIEXEC_${family}}")

@@ -2,6 +2,8 @@
 # Runs an MPI program under Farside on several test hosts: namespaces of this machine, joined by a bridge, each with
 # its own network, name and shared memory. They vanish with the run. Exits with 77 where they can't be made.
 #   hosts.sh HOSTS RANKS-PER-HOST mpich|openmpi LAUNCHER FARSIDE PROGRAM [ARGUMENT...]
+# Or runs any command on the first of the hosts farside-1, farside-2, ...:
+#   hosts.sh HOSTS 1 command PROGRAM [ARGUMENT...]
 # The launcher uses this script as its ssh:
 #   hosts.sh [OPTION...] HOST COMMAND
 set -eu
@@ -23,8 +25,8 @@ if [[ ! -v FARSIDE_TEST_HOSTS ]]; then
   FARSIDE_TEST_HOSTS=$1 exec "${isolate[@]}" "$self" "$@"
 fi
 
-hosts=$1 each=$2 family=$3 launcher=$4 farside=$5
-shift 5
+hosts=$1 each=$2 family=$3
+shift 3
 mount -t tmpfs tmpfs /run
 echo "127.0.0.1 localhost" >/run/hosts
 echo "hosts: files" >/run/nsswitch.conf
@@ -44,6 +46,9 @@ for ((n = 1; n <= hosts; ++n)); do
 done
 
 unset UCX_NET_DEVICES
+if [[ $family == command ]]; then exec "$self" farside-1 "$(printf '%q ' "$@")"; fi
+launcher=$1 farside=$2
+shift 2
 if [[ $family == mpich ]]; then
   options=(-hosts "$list" -launcher ssh -launcher-exec "$self")
 else

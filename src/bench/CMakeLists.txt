@@ -1,0 +1,2 @@
+farside_room(bench farside_report)
+add_subdirectory(worker)

@@ -1,0 +1,1 @@
+farside_core_test(bench farside_bench bench-harness)

@@ -1,1 +1,0 @@
-farside_mpi_test(saved_layouts SOURCES saved_layouts.cpp)
