@@ -13,10 +13,10 @@ farside_mpi_test(windows-threads PROGRAM windows RANKS 2 NETWORK
 farside_mpi_test(windows-fatal PROGRAM windows RANKS 1 ARGS fatal_*
                  EXPECT "farside: MPI_Fetch_and_op on rank 0: [^\n]*777")
 
-# The hosts are told not to try single-copy themselves.
+# The hosts are kept to plain shared memory. MPICH 4.0 would fall back on TCP, and then can hang in MPI_Finalize.
 farside_mpi_test(windows-no-single-copy PROGRAM windows RANKS 2
                  WRAPPER $<TARGET_FILE:deny_single_copy> ARGS progress_* random_* megabytes_* accumulates_*
-                 ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none UCX_TLS=^cma)
+                 ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none UCX_TLS=self,posix,sysv)
 
 farside_mpi_test(windows-scarcity PROGRAM windows RANKS 2 ARGS scarce_*)
 farside_mpi_test(windows-many-ranks PROGRAM windows FAMILIES openmpi RANKS 64 TIMEOUT 180
