@@ -159,6 +159,7 @@ TEST(Checks, SeeEveryKindOfFaultyTransfer) {
   };
   testing::internal::CaptureStdout();
   Harness::run_parts({0, 1, [] {}, [](double value) { return value; }}, {&argument, 1}, {{"test", cases}});
+  EXPECT_GT(alarm(0), 0U);
   EXPECT_SAYS(testing::internal::GetCapturedStdout(), "case 0 faulty 0\n@farside-bench wrong");
 }
 

@@ -1,5 +1,7 @@
 #include "bench/worker/harness.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -40,6 +42,9 @@ void Harness::run_parts(const Team& team, std::span<char*> parts, const std::vec
   }
   team.barrier();
   Harness(team, {}).say(word::done);
+  // Over TCP, MPICH 4.0 often hangs in MPI_Finalize. Nothing is left that would be worth the wait.
+  constexpr unsigned seconds_to_end = 3;
+  alarm(seconds_to_end);
 }
 
 void Harness::run(const std::string& name, std::int64_t bytes, const std::function<Result()>& measure) {

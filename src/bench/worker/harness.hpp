@@ -36,7 +36,7 @@ class Harness {
  public:
   using Group = std::pair<std::string_view, std::function<void(Harness&)>>;
 
-  /// Runs each part by the function for its group.
+  /// Runs each part by the function for its group. An alarm then ends the process within a few seconds.
   static void run_parts(const Team& team, std::span<char*> parts, const std::vector<Group>& groups);
 
   const Team team;
