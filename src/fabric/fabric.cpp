@@ -34,6 +34,10 @@ void Fabric::finish() {
   });
   host_.gather_from(host_.size(), std::byte{});
   agent_.stop();
+  tasks_.clear();
+}
+
+void Fabric::take_leave() {
   if (network_ != nullptr) farewell_.take_leave(*this);
 }
 

@@ -43,6 +43,8 @@ class Fabric {
   /// Collective. Returns when no rank needs this one any more, and ends all polling, so that receivers and tasks may
   /// be destroyed.
   void finish();
+  /// Collective, after finish() and after the last call to the host before its own end.
+  void take_leave();
 
   [[nodiscard]] const Placement& placement() const noexcept { return machine_.placement(); }
   /// Whether the group's members can all reach each other. They all get the same answer.

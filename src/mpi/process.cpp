@@ -98,10 +98,10 @@ void stop() {
   forget_communicators();
   forget_datatypes();
   process = {};
+  if (!memory_in_use) delete std::exchange(the_world, nullptr);
+  if (the_job != nullptr) the_job->fabric().take_leave();
   // With other MPIs, memory that the program never freed stays readable after MPI_Finalize.
-  if (memory_in_use) return;
-  delete std::exchange(the_job, nullptr);
-  delete std::exchange(the_world, nullptr);
+  if (!memory_in_use) delete std::exchange(the_job, nullptr);
 }
 
 /// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. So Farside stops after the program's

@@ -15,7 +15,8 @@ class Job {
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   explicit Job(Host& host);
   ~Job();
-  /// Collective. Returns when no rank needs this one any more; the job may then be destroyed.
+  /// Collective. Returns when no rank needs this one any more; the job may be destroyed after
+  /// Fabric::take_leave().
   void finish();
 
   fabric::Fabric& fabric() noexcept { return fabric_; }

@@ -66,6 +66,7 @@ inline void run_job(int ranks, const std::function<void(Rank&)>& program) {
       Rank self{host, job, communicator};
       program(self);
       job.finish();
+      job.fabric().take_leave();
     });
   }
 }
