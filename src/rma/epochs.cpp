@@ -54,7 +54,9 @@ void Window::fence(Promises promises) {
   require_no_epoch();
   // Between two ranks the barrier's notice rides behind the operations, and nobody else could overtake them.
   // But only its answer tells whether a dynamic window took them, and RDMA would overtake a reply.
-  const bool notice_suffices = group().size() == 2 && flavour() != Flavour::dynamic && fabric_.rdma() == nullptr;
+  // So would a store into mapped memory overtake a put that was left for the target.
+  const bool notice_suffices = group().size() == 2 && flavour() != Flavour::dynamic && fabric_.rdma() == nullptr &&
+                               (traffic_.idle() || !target(1 - group().self()).mapped);
   if (!notice_suffices) {
     traffic_.complete_all(Until::remote_in_fence);
   } else if (!group().spans_hosts()) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "layout/form.hpp"
 #include "rma/promoted_access.hpp"
 
 namespace farside::rma {
@@ -123,11 +124,27 @@ void Window::issue(Operation&& operation, const Where& where) {
   const Location location = locate(to, where, operation);
   // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
   if (!to.mapped && (to.neighbour == nullptr || !traffic_.has_drained(to))) return traffic_.send(to, operation, 0);
+  if (is_left_for_target(to, operation)) return traffic_.send(to, operation, 0);
   if (!location.mapped) return reach_private(to, operation, location.memory);
   if (operation.size >= smallest_deferred_ && !is_atomic(operation.kind) && operation.completion == nullptr) {
     return traffic_.defer(to, operation, location.there);
   }
   access_mapped(to, operation, location.there, 0, operation.size);
+}
+
+bool Window::is_scattered(const layout::Array& array) noexcept {
+  constexpr Bytes fewest_bytes = 512;
+  constexpr Bytes longest_run = Bytes{cache_line} / 4;
+  const Bytes size = array.size();
+  return size >= fewest_bytes && (array.end() - array.lowest()) / 4 >= size &&
+         array.item->size() / layout::summary_of(*array.item).runs <= longest_run;
+}
+
+/// A halo's cache lines are in use on the target's core. To store into them from here would move each line there and
+/// back for a few bytes, while in an active epoch the target is about to poll, and can unpack them where they are.
+bool Window::is_left_for_target(const Target& target, const Operation& operation) const noexcept {
+  return operation.kind == Kind::put && (sweep() == Sweep::fence || target.started) && target.neighbour != nullptr &&
+         target.rank != group().self() && flavour() != Flavour::shared && is_scattered(operation.target);
 }
 
 void Window::reach_private(Target& near, Operation& operation, packet::Reach memory) {

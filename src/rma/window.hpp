@@ -118,6 +118,10 @@ class Window {
   Location locate(const Target& target, const Where& where, Operation& operation) const;
   [[nodiscard]] Location locate_attached(const Target& target, packet::Reach reach, const Operation& operation) const;
 
+  /// Whether the array takes a few bytes from each of many cache lines.
+  [[nodiscard]] static bool is_scattered(const layout::Array& array) noexcept;
+  [[nodiscard]] bool is_left_for_target(const Target& target, const Operation& operation) const noexcept;
+
   // Epochs.
   void check_rank(int rank) const;
   Target& far_target(int rank);

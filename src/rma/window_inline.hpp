@@ -92,6 +92,7 @@ inline void Window::put(const layout::Source& origin, const Where& where, Comple
     layout::copy(origin, {there, where.array}, 0, size);
   };
   if (size <= where.array.size() && size < smallest_deferred_ &&
+      !((fenced_ || started_) && is_scattered(where.array)) &&
       reach_directly(where.rank, where.displacement, {where.array.lowest(), where.array.end()}, store)) {
     return;
   }

@@ -117,6 +117,42 @@ CASE(accumulates_of_any_size_keep_their_order) {
   });
 }
 
+CASE(a_scattered_put_is_not_overtaken_from_the_next_epoch) {
+  constexpr int count = 3'000;
+  constexpr int stride = 16;
+  constexpr int last = (count - 1) * stride;
+  MPI_Datatype column = MPI_DATATYPE_NULL;
+  MPI_Type_vector(count, 1, stride, MPI_INT, &column);
+  MPI_Type_commit(&column);
+  for_each_flavour(last + 1, [&](const Window& window) {
+    for (int round = 0; round < 20; ++round) {
+      const Epoch epoch = round % 2 == 0 ? Epoch::fence : Epoch::post_start;
+      const Cells sent = pattern(count, round);
+      int fetched = 0;
+      window.access_all(epoch, [&](int target) {
+        if (target == next()) MPI_Put(sent.data(), count, MPI_INT, target, window.at(target, 0), 1, column, window);
+      });
+      for (int i = 0; i < count && round % 4 < 2; ++i) CHECK_EQ(window.base()[i * stride], sent[i]);
+      window.access_all(epoch, [&](int target) {
+        if (target == next()) MPI_Get(&fetched, 1, MPI_INT, target, window.at(target, last), 1, MPI_INT, window);
+      });
+      CHECK_EQ(fetched, sent.back());
+    }
+    // One fence both closes the put's epoch and opens the get's.
+    for (int round = 20; round < 40; ++round) {
+      const Cells sent = pattern(count, round);
+      int fetched = 0;
+      MPI_Win_fence(0, window);
+      if (rank() == 0) MPI_Put(sent.data(), count, MPI_INT, next(), window.at(next(), 0), 1, column, window);
+      MPI_Win_fence(0, window);
+      if (rank() == 0) MPI_Get(&fetched, 1, MPI_INT, next(), window.at(next(), last), 1, MPI_INT, window);
+      MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+      if (rank() == 0) CHECK_EQ(fetched, sent.back());
+    }
+  });
+  MPI_Type_free(&column);
+}
+
 CASE(a_flush_publishes_data_before_its_flag) {
   constexpr int cells = 5'000;
   for_each_flavour(cells + 1, [](const Window& window) {
