@@ -26,7 +26,10 @@ class FairLock {
     return (claim.kind == LockKind::exclusive ? outstanding : outstanding & 0xffffffff) == 0;
   }
   /// Also a full fence.
-  void release(LockKind kind) noexcept { released_.fetch_add(step(kind)); }
+  void release(LockKind kind) noexcept {
+    released_.fetch_add(step(kind));
+    fence_after_atomic();
+  }
 
  private:
   static std::uint64_t step(LockKind kind) noexcept { return kind == LockKind::exclusive ? 1 : std::uint64_t{1} << 32; }

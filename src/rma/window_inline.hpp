@@ -21,6 +21,7 @@ template <class Access>
   auto* const there = reinterpret_cast<std::byte*>(direct.base + static_cast<std::uintptr_t>(start));
   if (direct.promotion == 0) {
     access(*near, start, there);
+    load_fence();  // A read is complete now, and a request for it is not flushed.
     return true;
   }
   const fabric::Glance glance(*direct.visits);
@@ -29,6 +30,7 @@ template <class Access>
     return false;
   }
   access(*near, start, there);
+  load_fence();
   return true;
 }
 
@@ -82,6 +84,7 @@ template <class Access>
 [[gnu::always_inline]] inline bool Window::try_flush(int rank, Until until) noexcept {
   if (!is_quiet(rank)) return false;
   if (until != Until::local) full_fence();
+  load_fence();
   fabric_.tick();
   return true;
 }
@@ -125,11 +128,13 @@ inline void Window::flush_all() {
 
 inline void Window::flush_local(int rank) {
   if (!is_quiet(rank)) complete_locked(rank, Until::local);
+  load_fence();
   fabric_.tick();
 }
 
 inline void Window::flush_local_all() {
   if (!is_all_locked() || !traffic_.idle()) complete_all_locked(Until::local);
+  load_fence();
   fabric_.tick();
 }
 
