@@ -9,3 +9,7 @@ farside_mpi_test(shmem SOURCES $<TARGET_OBJECTS:shmem_cases> LIBRARIES farside-<
 farside_mpi_test(shmem-threads PROGRAM shmem ARGS --threads RANKS 2 NETWORK)
 farside_mpi_test(shmem-odd PROGRAM shmem RANKS 3)
 farside_mpi_test(shmem-two-hosts PROGRAM shmem ENVIRONMENT FARSIDE_SPLIT_HOSTS=2 RANKS 4)
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  farside_mpi_test(shmem-emulated PROGRAM shmem RANKS 2 NETWORK ARGS --threads -heap_grows_* -pointers_reach_*)
+endif()
