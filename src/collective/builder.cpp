@@ -20,7 +20,7 @@ Builder::Builder(Schedule& schedule, const Topology& topology, int rank, const T
   schedule.steps.clear();
   schedule.targets.clear();
   schedule.scratch_size = schedule.traffic = 0;
-  schedule.truncated = false;
+  schedule.takes_messages = schedule.truncated = false;
 }
 
 void Builder::next_round() noexcept {
@@ -43,7 +43,9 @@ void Builder::send(Block from, std::span<const int> targets) {
 }
 
 void Builder::take(Action action, Block to, Place from, int source) {
-  if (to.size > 0 || signals_) append(action, to, from, source);
+  if (to.size == 0 && !signals_) return;
+  schedule_.takes_messages = true;
+  append(action, to, from, source);
 }
 
 void Builder::combine(Block to, Place from) {

@@ -162,7 +162,7 @@ bool Lane::post_piece(const Send& send, Stream& to) {
       from.buffer->read(from.offset, room + sizeof header, piece_size_);
     }
     std::memcpy(room, &header, sizeof header);
-    if (to.near() && first_->schedule_->steps.empty()) claim_lines_after(room, sizeof header + payload_size);
+    if (to.near() && !first_->schedule_->takes_messages) claim_lines_after(room, sizeof header + payload_size);
   };
   // The network can send a large piece from where it lies.
   const bool sent = !to.near() && from.dense()

@@ -69,7 +69,8 @@ struct Schedule {
   std::vector<Step> steps;
   std::vector<int> targets;
   Bytes scratch_size = 0;
-  Bytes traffic = 0;       ///< all bytes that this rank sends, receives and copies
+  Bytes traffic = 0;  ///< all bytes that this rank sends, receives and copies
+  bool takes_messages = false;
   bool truncated = false;  ///< this rank's block for itself does not fit
 };
 
