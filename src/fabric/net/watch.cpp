@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 constexpr auto quick = 100us;
 /// A few collectives in a row are no such loop: computation often follows them.
 constexpr int quick_returns_in_a_loop = 32;
+/// Nor does one slow return end a long loop. It only takes back some of the quick ones.
+constexpr int most_quick_returns = 64;
+constexpr int forgotten_when_slow = 16;
 
 bool control(const Descriptor& set, int operation, int descriptor, std::uint32_t events) noexcept {
   epoll_event event{.events = events, .data = {.fd = descriptor}};
@@ -58,9 +61,10 @@ void Watch::set_listening(bool listening) noexcept {
 
 bool Watch::expect_back() noexcept {
   const Clock::time_point now = Clock::now();
-  quick_returns_ = now - last_left_ < quick ? std::min(quick_returns_ + 1, quick_returns_in_a_loop) : 0;
+  const int change = now - last_left_ < quick ? 1 : -forgotten_when_slow;
+  quick_returns_ = now - last_left_ > longest_delay ? 0 : std::clamp(quick_returns_ + change, 0, most_quick_returns);
   last_left_ = now;
-  const bool expected = quick_returns_ == quick_returns_in_a_loop;
+  const bool expected = quick_returns_ >= quick_returns_in_a_loop;
   // The caller has just polled, so the alarm can wait. Putting it off is much cheaper than letting it ring.
   if (alarm_.is_set() ? now - alarm_started_ > longest_delay / 2 : expected) restart_alarm(now);
   return expected;
