@@ -19,7 +19,7 @@
 #define FARSIDE_REALS(F, X) FARSIDE_FLOATS(F, X) F(X, long double, _longdouble)
 #define FARSIDE_COMPLEXES(F, X) F(X, farside_complexf, _complexf) F(X, farside_complexd, _complexd)
 
-/* Standard AMO types; also those of wait and test. */
+/* Standard AMO types. */
 #define FARSIDE_AMO_TYPES(F, X) FARSIDE_WIDE_SIGNED(F, X) FARSIDE_WIDE_UNSIGNED(F, X)
 #define FARSIDE_AMO_ALIASES(F, X) \
   FARSIDE_WIDE_INTS(F, X) FARSIDE_WIDE_UINTS(F, X) F(X, size_t, _size) F(X, ptrdiff_t, _ptrdiff)
@@ -30,7 +30,7 @@
 #define FARSIDE_BITWISE_AMO_TYPES(F, X) FARSIDE_WIDE_UNSIGNED(F, X) FARSIDE_WIDE_INTS(F, X)
 #define FARSIDE_BITWISE_AMO_ALIASES(F, X) FARSIDE_WIDE_UINTS(F, X)
 
-/* Wait and test on one variable. */
+/* Wait and test. The standard has the short types only for the forms on one variable. */
 #define FARSIDE_WAIT_TYPES(F, X) FARSIDE_AMO_TYPES(F, X) F(X, short, _short) F(X, unsigned short, _ushort)
 #define FARSIDE_WAIT_ALIASES(F, X) FARSIDE_AMO_ALIASES(F, X)
 
@@ -49,9 +49,9 @@
   FARSIDE_NARROW_UNSIGNED(F, X) FARSIDE_NARROW_INTS(F, X) FARSIDE_BITWISE_AMO_TYPES(F, X)
 #define FARSIDE_BITWISE_ALIASES(F, X) FARSIDE_NARROW_UINTS(F, X) FARSIDE_WIDE_UINTS(F, X) F(X, size_t, _size)
 
-/* The types of deprecated routines. */
-#define FARSIDE_OLD_AMO_TYPES(F, X) FARSIDE_WIDE_SIGNED(F, X)
-#define FARSIDE_OLD_EXTENDED_AMO_TYPES(F, X) FARSIDE_WIDE_SIGNED(F, X) FARSIDE_FLOATS(F, X)
+/* The types of deprecated routines. Programs use the old atomics on more types than the standard gave them. */
+#define FARSIDE_OLD_AMO_TYPES(F, X) FARSIDE_AMO_TYPES(F, X) FARSIDE_AMO_ALIASES(F, X)
+#define FARSIDE_OLD_EXTENDED_AMO_TYPES(F, X) FARSIDE_OLD_AMO_TYPES(F, X) FARSIDE_FLOATS(F, X)
 #define FARSIDE_OLD_INTEGER_TYPES(F, X) F(X, short, _short) FARSIDE_WIDE_SIGNED(F, X)
 #define FARSIDE_OLD_ORDERED_TYPES(F, X) FARSIDE_OLD_INTEGER_TYPES(F, X) FARSIDE_REALS(F, X)
 #define FARSIDE_OLD_ARITHMETIC_TYPES(F, X) FARSIDE_OLD_ORDERED_TYPES(F, X) FARSIDE_COMPLEXES(F, X)

@@ -16,6 +16,21 @@ struct Words {
 static_assert(sizeof(Words) == sizeof(long));
 constexpr std::uint32_t granted = 1U << 31;
 
+/// Differs from lock to lock, which spreads the load. A variable has the same place in its page on every PE.
+int home_of(const long* lock, unsigned pes) noexcept {
+  constexpr unsigned page = 4096;
+  return static_cast<int>(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(lock) % page / sizeof(long)) % pes);
+}
+
+/// Sets a free lock, or clears one that nobody waits for, with one instruction. That is also a quiet on one host.
+bool try_shortcut(long* lock, bool sets) noexcept {
+  if (!shortcuts.one_host) return false;
+  auto* words = find_word<std::uint64_t>(lock, home_of(lock, shortcuts.pes), SHMEM_CTX_DEFAULT);
+  if (words == nullptr || __atomic_load_n(&reinterpret_cast<Words*>(lock)->link, __ATOMIC_RELAXED) != 0) return false;
+  const auto self = static_cast<std::uint32_t>(shortcuts.self) + 1;
+  return __sync_bool_compare_and_swap(&reinterpret_cast<Words*>(words)->tail, sets ? 0 : self, sets ? self : 0);
+}
+
 class Lock {
  public:
   Lock(World& world, long* variable)
@@ -23,7 +38,7 @@ class Lock {
         tail_(world.segments().locate_words("lock", variable, sizeof(long), 1, Use::write)),
         link_{tail_.segment, tail_.offset + Bytes{offsetof(Words, link)}, tail_.identity},
         own_link_(reinterpret_cast<Words*>(variable)->link),
-        home_(static_cast<int>(static_cast<unsigned>(tail_.offset / sizeof(long)) % world.pes())),
+        home_(home_of(variable, static_cast<unsigned>(world.pes()))),
         self_(static_cast<std::uint32_t>(world.pe()) + 1) {}
 
   void acquire() {
@@ -77,13 +92,14 @@ class Lock {
   Place tail_;
   Place link_;
   std::atomic_ref<std::uint32_t> own_link_;
-  int home_;  // differs from lock to lock, which spreads the load of an array of them
+  int home_;
   std::uint32_t self_;
 };
 
 }  // namespace
 
 void do_set_lock(long* lock) noexcept {
+  if (try_shortcut(lock, true)) return;
   in_world([&](World& world) { Lock(world, lock).acquire(); });
 }
 
@@ -96,6 +112,7 @@ int do_test_lock(long* lock) noexcept {
 }
 
 void do_clear_lock(long* lock) noexcept {
+  if (try_shortcut(lock, false)) return;
   in_world([&](World& world) {
     Lock held(world, lock);
     world.quiet();

@@ -7,7 +7,9 @@ namespace farside::shmem {
 namespace {
 
 constexpr std::size_t least_arena_alignment = std::size_t{2} << 20;
-constexpr std::size_t smallest_discarded = std::size_t{64} << 10;
+constexpr std::size_t page = 4096;
+/// Blocks from this size on start on a page, and their pages are worth giving back.
+constexpr std::size_t smallest_paged = 16 * page;
 
 /// An arena's offsets start here in its free list, which merges no ranges across a power of two.
 constexpr std::uint64_t origin = std::uint64_t{1} << 48;
@@ -26,6 +28,7 @@ SymmetricHeap::SymmetricHeap(fabric::Heap& heap, Segments& segments, std::size_t
 std::byte* SymmetricHeap::allocate(std::size_t size, std::size_t alignment) {
   if (size >= origin || alignment >= origin) return nullptr;
   size = round_up(size, cache_line);
+  if (size >= smallest_paged) alignment = std::max(alignment, page);
   if (std::byte* address = take(size, alignment)) return address;
   return grow(capacity_, size, std::max(alignment, least_arena_alignment)) ? take(size, alignment) : nullptr;
 }
@@ -86,7 +89,7 @@ void SymmetricHeap::trim(const void* address, std::size_t kept) {
   const auto offset = static_cast<std::size_t>(static_cast<const std::byte*>(address) - arena.start) + kept;
   const std::size_t freed = std::exchange(allocation.size, kept) - kept;
   if (freed > 0) arena.free.add({origin + offset, freed});
-  if (allocation.arena > 0 && freed >= smallest_discarded) discard_pages({arena.start + offset, freed});
+  if (allocation.arena > 0 && freed >= smallest_paged) discard_pages({arena.start + offset, freed});
   if (kept == 0) allocations_.erase(address);
 }
 
