@@ -24,8 +24,8 @@ volatile std::sig_atomic_t running = 1;
 /// A job that is interrupted, perhaps because a race made it hang, still gets its report. The terminal's signals
 /// reach the launcher by themselves.
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
-  if (running == 0) _exit(killed + signal);
-  if (info->si_code != SI_KERNEL) kill(launcher, signal);
+  if (running == 0 && signal == SIGINT) _exit(killed + signal);
+  if (running != 0 && info->si_code != SI_KERNEL) kill(launcher, signal);
 }
 
 bool job_is_running(int options) {

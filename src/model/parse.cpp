@@ -323,7 +323,8 @@ class Parser {
   [[nodiscard]] std::string spell(std::size_t from) const {
     std::string text;
     for (std::size_t i = from; i < words_->size(); ++i) {
-      const bool clings = i == from || (*words_)[i - 1].text == "-" || (*words_)[i - 1].text == "+";
+      const auto is_sign = [&](std::size_t at) { return (*words_)[at].text == "-" || (*words_)[at].text == "+"; };
+      const bool clings = i == from || is_sign(i - 1) || (*words_)[i].text == "+";
       text += (clings ? "" : " ") + (*words_)[i].text;
     }
     return text;

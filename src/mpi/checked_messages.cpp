@@ -1,5 +1,7 @@
 // Feeds the checker point-to-point messages. No message is changed: the analyser matches sends and receives itself,
 // which it can because those of one communicator, sender and tag never overtake each other.
+#include <pthread.h>
+
 #include <list>
 #include <mutex>
 
@@ -40,6 +42,7 @@ class Postings {
   struct Posting {
     Envelope envelope;
     MPI_Request request;
+    pthread_t thread = pthread_self();
   };
   using Place = std::list<Posting>::const_iterator;
 
@@ -64,7 +67,8 @@ class Postings {
           (wanted.tag != message.tag && wanted.tag != MPI_ANY_TAG)) {
         return false;
       }
-      // It has matched some message by now, and only its status tells which.
+      // It has matched some message by now, and only its status tells which. Another thread's may not have.
+      if (pthread_equal(posting.thread, pthread_self()) == 0) return false;
       int done = 0;
       MPI_Status status{};
       while (done == 0 && PMPI_Request_get_status(posting.request, &done, &status) == MPI_SUCCESS) continue;

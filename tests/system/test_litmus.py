@@ -12,7 +12,7 @@ from random_litmus import Generator
 from support import BUILD, FAMILY, FARSIDE, HERE, JobTest, Word
 
 SHIPPED = HERE.parent.parent / "litmus"
-SEEDS = range(*map(int, os.environ.get("LITMUS_SEEDS", "0:16").split(":")))
+SEEDS = range(*map(int, os.environ.get("LITMUS_SEEDS", "0:24").split(":")))
 RUNS = 20
 
 
@@ -22,11 +22,11 @@ def runner(api: str) -> Path:
 
 class LitmusTest(JobTest):
     def test_runs_on_farside_and_on_the_host(self) -> None:
-        cases: list[tuple[str, list[str]]] = [("mutex", []), ("mutex", ["--bare"]), ("shmem-lock", [])]
+        cases: list[tuple[str, list[str]]] = [("mutex", []), ("post-start", ["--bare"]), ("shmem-lock", [])]
         for name, options in cases:
             file = SHIPPED / f"{name}.litmus"
             output = self.succeed(FARSIDE, "litmus", "--mpi", FAMILY, "--run", "--runs", 20, *options, file)
-            seen = re.findall(r"x=2  seen (\d+) times$", output, re.MULTILINE)
+            seen = re.findall(r"[xy]=2  seen (\d+) times$", output, re.MULTILINE)
             self.assertEqual(sum(map(int, seen)), 20)
 
     def test_exit_codes(self) -> None:
@@ -73,7 +73,7 @@ class LitmusTest(JobTest):
             for command, runs in ("run", 5 * RUNS), ("check", RUNS):
                 words: list[Word] = [FARSIDE, command, "-n", ranks, runner(api), runs, *race_free]
                 self.assert_only_allowed_outcomes(self.succeed(*words, FARSIDE_SPLIT_HOSTS=split), race_free)
-        for number, file in enumerate(racy):
+        for number, file in enumerate(racy[: len(SEEDS) // 6]):  # Each needs a launch of its own.
             words = [FARSIDE, "check", "-n", ranks, runner(api), RUNS, file]
             result = self.attempt(*words, FARSIDE_SPLIT_HOSTS=str(int(number % 4 == 0)))
             self.assertEqual(result.returncode, 66, file.read_text() + result.stderr)

@@ -1,6 +1,7 @@
 #include "check/analyse/explain.hpp"
 
 #include "base/error.hpp"
+#include "layout/reduce.hpp"
 
 namespace farside::check {
 namespace {
@@ -46,6 +47,24 @@ std::string synchronising_calls(const Finding& finding) {
          "MPI_Win_lock(MPI_LOCK_EXCLUSIVE) around both";
 }
 
+std::string element_of(const model::Atomicity& atomic) {
+  using layout::Element;
+  const auto element = static_cast<Element>(atomic.type - 1);
+  if (element >= Element::short_int) return "pair";
+  const char* kind = element >= Element::complex_float32 ? "complex"
+                     : element >= Element::float32       ? "floating-point"
+                     : atomic.type % 2 == 0              ? "unsigned"
+                                                         : "signed";
+  return compose("{}-byte {}", {atomic.size, kind});
+}
+
+std::string difference_of(const model::Atomicity& one, const model::Atomicity& other) {
+  if (one.type != other.type)
+    return compose("their element types differ ({}, {})", {element_of(one), element_of(other)});
+  return one.phase != other.phase ? "their elements are not aligned with each other"
+                                  : "their contexts are in different atomicity domains";
+}
+
 }  // namespace
 
 std::string name_of(const Party& party) {
@@ -71,17 +90,19 @@ Explanation explain(const Finding& finding) {
   }
 
   Explanation result{"race", {}, {}};
-  const std::string name = name_of(first);
+  const bool namesakes = name_of(first) == name_of(second);
+  const std::string name = namesakes ? "first" : name_of(first);
+  const std::string other_name = namesakes ? "second" : name_of(second);
   if (finding.issued_before) {
     result.why =
         compose(finding.completed ? "the {0} is issued before the {1}, but nothing orders its completion before it"
                                   : "the {0} is issued before the {1}, but has not been completed",
-                {name, name_of(second)});
+                {name, other_name});
     const bool same_thread = first.rank == second.rank && first.thread == second.thread;
     result.remedy =
         compose("complete it with {} before {}",
                 {completing_calls(first),
-                 same_thread ? "the " + name_of(second) : "rank " + std::to_string(first.rank) + " synchronises"});
+                 same_thread ? "the " + other_name : "rank " + std::to_string(first.rank) + " synchronises"});
   } else {
     result.why = first.rank == second.rank ? "nothing synchronises the two threads between these accesses"
                                            : compose("nothing synchronises rank {} and rank {} between these accesses",
@@ -93,10 +114,8 @@ Explanation explain(const Finding& finding) {
   const model::Atomicity& other = second.access.atomic;
   if (one && other) {
     result.kind = "atomicity";
-    const char* difference = one.type != other.type     ? "their element types differ"
-                             : one.phase != other.phase ? "their elements are not aligned with each other"
-                                                        : "their contexts are in different atomicity domains";
-    result.why = compose("they are not atomic with each other, since {}; and {}", {difference, result.why});
+    result.why =
+        compose("they are not atomic with each other, since {}; and {}", {difference_of(one, other), result.why});
     result.remedy = "give both one element type, alignment and domain. Or else, " + result.remedy;
   } else if ((first.polls && second.access.actor == Actor::target) ||
              (second.polls && first.access.actor == Actor::target)) {
