@@ -14,6 +14,7 @@ struct Range {
   std::uint64_t end;
 
   [[nodiscard]] constexpr bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied comparison with 0 for a pointer
   friend constexpr auto operator<=>(const Range&, const Range&) = default;
 };
 
@@ -42,6 +43,7 @@ struct Blocks {
     return true;
   }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied comparison with 0 for a pointer
   friend constexpr auto operator<=>(const Blocks&, const Blocks&) = default;
 };
 

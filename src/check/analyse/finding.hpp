@@ -16,6 +16,7 @@ struct Site {
   std::string module;
   std::uint64_t address = 0;  ///< as the module's file counts
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied comparison with 0 for a pointer
   friend auto operator<=>(const Site&, const Site&) = default;
 };
 

@@ -17,6 +17,7 @@ struct Run {
 
   /// Takes in the other's bytes, if it can.
   bool absorb(const Run& next) { return site == next.site && touch == next.touch && blocks.absorb(next.blocks); }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied comparison with 0 for a pointer
   friend auto operator<=>(const Run&, const Run&) = default;
 };
 
