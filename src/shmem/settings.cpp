@@ -42,8 +42,8 @@ Settings Settings::from_environment() {
 
 std::string Settings::greeting() const {
   if (!version && !info) return "";
-  const std::string name = compose("{} {}, OpenSHMEM {}.{}\n",
-                                   {SHMEM_VENDOR_STRING, FARSIDE_VERSION, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION});
+  std::string name = compose("{} {}, OpenSHMEM {}.{}\n",
+                             {SHMEM_VENDOR_STRING, FARSIDE_VERSION, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION});
   if (!info) return name;
   return compose(
       "{}"

@@ -55,7 +55,7 @@ Teams::~Teams() {
 std::unique_ptr<Team> Teams::make_team(std::vector<int> world_pes, std::uint64_t identity, shmem_team_t root) {
   // Teams that one call makes side by side have different first members.
   identity = derive_identity(identity, static_cast<std::uint64_t>(world_pes.front()));
-  return std::unique_ptr<Team>(new Team{{job_.make_group(std::move(world_pes)), identity}, root});
+  return std::make_unique<Team>(job_.make_group(std::move(world_pes)), identity, root);
 }
 
 Team& Teams::add(shmem_team_t handle, std::unique_ptr<Team> team) { return *teams_.insert(handle, team.release()); }

@@ -18,6 +18,9 @@ inline int member(std::span<const int> world_pes, int pe) {
 }
 
 struct Team {
+  Team(std::shared_ptr<const Group> members, std::uint64_t identity, shmem_team_t predefined)
+      : communicator(std::move(members), identity), root(predefined) {}
+
   runtime::Communicator communicator;
   /// The predefined team that it descends from, which is its atomicity domain.
   shmem_team_t root;
@@ -35,7 +38,7 @@ struct Progression {
 
   [[nodiscard]] bool fits_in(int pes) const noexcept;
   [[nodiscard]] bool contains(int pe) const noexcept;
-  auto operator<=>(const Progression&) const = default;
+  auto operator<=>(const Progression&) const = default;  // NOLINT(modernize-use-nullptr): it means <=>'s own 0
 };
 
 /// This PE's teams and contexts. Handles are never reused, so a stale one is always told apart. Thread-safe.
