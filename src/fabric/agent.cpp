@@ -16,8 +16,6 @@ using Clock = std::chrono::steady_clock;
 
 /// The next piece of a stream comes sooner than a sleeper could be woken.
 constexpr auto linger = 10us;
-/// A frame that ends a longer sleep is likely alone, and lingering after it would only take the program's core.
-constexpr auto short_sleep = 25us;
 constexpr timespec nap_length{0, 40'000};
 
 /// Since Linux 6.12, a thread that asks for short time slices takes the core from one that computes when it wakes.
@@ -56,13 +54,14 @@ void Agent::run() {
 
 Agent::Rest Agent::work() {
   Neighbour& self = fabric_.self();
-  while (!lingers_ && !self.polling() && fabric_.poll()) {
-  }
-  for (auto last_move = Clock::now(); lingers_ && !self.polling() && Clock::now() - last_move < linger;) {
+  for (auto last_move = Clock::now(); !self.polling() && Clock::now() - last_move < linger;) {
     if (fabric_.poll()) last_move = Clock::now();
   }
   self.mailbox().rung = false;
+  if (fabric_.network_ != nullptr) fabric_.network_->watch().note_agent_ran();
   if (self.polling()) return Rest::sleep;  // that thread hands back what it leaves
+  // Yielding to the lock's holder would leave this thread behind it until the scheduler's next tick.
+  if (!std::unique_lock(fabric_.lock_, std::try_to_lock).owns_lock()) return Rest::nap;
   return fabric_.poll_before_leaving(Fabric::Leaver::agent) ? Rest::nap : Rest::sleep;
 }
 
@@ -71,10 +70,8 @@ void Agent::rest(Rest how) {
   std::array sources{pollfd{fabric_.machine_.bell(), POLLIN, 0},
                      pollfd{watch == nullptr ? -1 : watch->descriptor(), POLLIN, 0},
                      pollfd{alarm_.descriptor(), POLLIN, 0}};
-  const Clock::time_point start = Clock::now();
   ppoll(sources.data(), sources.size(), how == Rest::nap ? &nap_length : nullptr, nullptr);
   const auto& [bell, network, alarm] = sources;
-  lingers_ = network.revents == 0 || Clock::now() - start < short_sleep;
   if (alarm.revents != 0) alarm_.silence();
   if (watch != nullptr && network.revents != 0 && watch->hear()) {
     fabric_.self().mailbox().missed.store(true, std::memory_order_relaxed);  // a wait that naps should poll again

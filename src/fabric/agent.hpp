@@ -30,7 +30,6 @@ class Agent {
   Fabric& fabric_;
   std::atomic<bool> stopping_{false};
   Alarm alarm_;
-  bool lingers_ = true;
   std::thread thread_;
 };
 

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "fabric/fabric.hpp"
+#include "fabric/net/network.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -64,6 +65,7 @@ void Fabric::Wait::begin_polling() noexcept {
 }
 
 void Fabric::Wait::end_polling() {
+  if (fabric_.network_ != nullptr) fabric_.network_->watch().let_agent_settle();
   if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1 && fabric_.poll_before_leaving(Leaver::waiter))
     fabric_.hand_over();
 }

@@ -43,7 +43,7 @@ class Network final : private Listener {
   bool take_in() {
     in_poll_ = true;
     quiet_ = !transport_->poll();
-    if (!quiet_) watch_.note_traffic();
+    watch_.note_look(!quiet_);
     return !quiet_;
   }
   /// Sends open frames and owed acknowledgements. It ends a poll, so that they leave together with the replies.

@@ -1,5 +1,6 @@
 #include "fabric/net/watch.hpp"
 
+#include <sched.h>
 #include <sys/epoll.h>
 
 #include <algorithm>
@@ -49,8 +50,15 @@ bool Watch::hear() noexcept {
   return from_network;
 }
 
+void Watch::let_agent_settle() noexcept {
+  if (!agent_roused_.load(std::memory_order_relaxed)) return;
+  agent_roused_.store(false, std::memory_order_relaxed);
+  sched_yield();
+}
+
 void Watch::listen() noexcept {
   traffic_ = false;
+  listened_since_look_ = true;
   set_listening(true);
 }
 

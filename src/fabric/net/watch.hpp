@@ -26,6 +26,16 @@ class Watch {
   /// The transport must be armed.
   void listen() noexcept;
   void note_traffic() noexcept { traffic_ = true; }
+  /// Follows each look at the transport.
+  void note_look(bool found) noexcept {
+    traffic_ |= found;
+    if (found && listened_since_look_) agent_roused_.store(true, std::memory_order_relaxed);
+    listened_since_look_ = listening();
+  }
+  /// Needs no lock. An agent that was woken but did not get the core can't be woken again: it would wait behind the
+  /// program for the scheduler's next tick. So a thread that has taken its frame lets it go back to sleep.
+  void let_agent_settle() noexcept;
+  void note_agent_ran() noexcept { agent_roused_.store(false, std::memory_order_relaxed); }
   /// For a thread that polls.
   void stop_listening_if_busy() noexcept {
     if (traffic_ && listening()) set_listening(false);
@@ -50,6 +60,8 @@ class Watch {
   Descriptor events_;
   Alarm alarm_;
   std::atomic<bool> listening_{false};
+  std::atomic<bool> agent_roused_{false};
+  bool listened_since_look_ = false;
   bool traffic_ = false;
   Clock::time_point alarm_started_;
   Clock::time_point last_left_;
