@@ -9,12 +9,12 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "base/spin_lock.hpp"
 
 namespace farside::fabric {
 namespace {
 
 constexpr std::size_t page = 4096;
+constexpr std::size_t spares_of_a_size = 8;
 constexpr std::size_t page_aligned_from = 4 * page;
 
 std::string file_name(std::uint64_t token) { return compose("farside-{:016x}", {token}); }
@@ -68,9 +68,15 @@ bool Heap::is_at(pid_t process, int descriptor, std::uint64_t token) {
 std::byte* Heap::allocate(std::size_t size) {
   if (size > most_kept) require_room_on_machine(size);
   const std::size_t alignment = size < page_aligned_from ? cache_line : page;
-  size = (std::max(size, std::size_t{1}) + alignment - 1) / alignment * alignment;
+  size = (std::max(size, std::size_t{1}) + alignment - 1) & ~(alignment - 1);
 
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(lock_);
+  if (const std::size_t lines = size / cache_line; lines < spares_.size() && !spares_[lines].empty()) {
+    Allocation& reused = *spares_[lines].back();
+    spares_[lines].pop_back();
+    reused.spare = false;
+    return reused.data;
+  }
   std::optional<Offset> offset = take(size, alignment);
   for (; !offset; offset = take(size, alignment)) {
     if (warm_.total() > 0) {
@@ -79,18 +85,24 @@ std::byte* Heap::allocate(std::size_t size) {
       add_segment(size);
     }
   }
-  sizes_.emplace(*offset, size);
-  return view_.at(*offset);
+  std::byte* data = view_.at(*offset);
+  allocations_.emplace(data, Allocation{data, size, false});
+  return data;
 }
 
 bool Heap::release(const void* address) {
-  const std::optional<Offset> offset = view_.offset_of(address);
-  if (!offset) return false;
-  const std::scoped_lock lock(mutex_);
-  const auto allocation = sizes_.find(*offset);
-  if (allocation == sizes_.end()) return false;
-  warm_.add({*offset, allocation->second});
-  sizes_.erase(allocation);
+  const std::scoped_lock lock(lock_);
+  const auto found = allocations_.find(address);
+  if (found == allocations_.end() || found->second.spare) return false;
+  Allocation& allocation = found->second;
+  if (const std::size_t lines = allocation.size / cache_line;
+      lines < spares_.size() && spares_[lines].size() < spares_of_a_size) {
+    spares_[lines].push_back(&allocation);
+    allocation.spare = true;
+    return true;
+  }
+  warm_.add({view_.offset_of(address).value_or(0), allocation.size});
+  allocations_.erase(found);
   cool_down_to(most_kept);
   return true;
 }

@@ -2,7 +2,9 @@
 
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
+#include "base/spin_lock.hpp"
 #include "fabric/free_list.hpp"
 #include "fabric/heap_view.hpp"
 
@@ -30,6 +32,12 @@ class Heap {
   static bool is_at(pid_t process, int descriptor, std::uint64_t token);
 
  private:
+  struct Allocation {
+    std::byte* data;
+    std::size_t size;
+    bool spare;
+  };
+
   Heap();
   std::optional<Offset> take(std::size_t size, std::size_t alignment);
   void add_segment(std::size_t size);
@@ -38,10 +46,12 @@ class Heap {
   std::uint64_t token_;
   Descriptor file_;
   HeapView view_;
-  std::mutex mutex_;
+  SpinLock lock_;
   FreeList warm_;  // freed, and still in memory
   FreeList cold_;  // untouched, or returned to the kernel
-  std::unordered_map<Offset, std::size_t> sizes_;
+  std::unordered_map<const void*, Allocation> allocations_;
+  // Small blocks that were just freed, by their number of cache lines. Merging them would take longer than malloc.
+  std::array<std::vector<Allocation*>, 65> spares_;
   std::uint64_t segments_in_use_ = 0;
 };
 

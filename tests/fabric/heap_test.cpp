@@ -58,6 +58,8 @@ TEST(Heap, RefusesWhatItDidNotAllocate) {
   const Block block(heap, 256);
   EXPECT_FALSE(heap.release(&heap));
   EXPECT_FALSE(heap.release(block.data() + 64));
+  const std::byte* freed = Block(heap, 256).data();
+  EXPECT_FALSE(heap.release(freed));
   EXPECT_THROW(heap.allocate(std::size_t{1} << 60), Error);
   EXPECT_THROW(heap.allocate(~std::size_t{0}), Error);
 }
