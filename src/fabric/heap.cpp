@@ -2,13 +2,13 @@
 
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <string>
 
 #include "base/error.hpp"
+#include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -23,23 +23,6 @@ std::uint64_t random_token() {
   std::uint64_t token = 0;
   if (getrandom(&token, sizeof token, 0) < 0) fail_with_errno(Fault::other, "cannot draw a random number");
   return token;
-}
-
-Descriptor create_file(std::uint64_t token) {
-  Descriptor file(memfd_create(file_name(token).c_str(), MFD_CLOEXEC));
-  if (!file.valid()) fail_with_errno(Fault::no_memory, "cannot create shared memory");
-  return file;
-}
-
-void grow_file(const Descriptor& file, Offset length, std::size_t wanted) {
-  // Past this limit the kernel would not refuse, but kill.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur) {
-    fail(Fault::no_memory, "{} bytes of shared memory need a file size limit (ulimit -f) of {} bytes, not {}", wanted,
-         length, limit.rlim_cur);
-  }
-  if (ftruncate(file.number(), static_cast<off_t>(length)) != 0) {
-    fail_with_errno(Fault::no_memory, compose("cannot grow shared memory by {} bytes", {wanted}));
-  }
 }
 
 /// Shared pages are not counted until they are touched, so this applies the kernel's own rule for private ones.
@@ -57,7 +40,7 @@ Heap& Heap::of_process() {
   return heap;
 }
 
-Heap::Heap() : token_(random_token()), file_(create_file(token_)), view_(getpid(), file_.number()) {}
+Heap::Heap() : token_(random_token()), file_(create_memory_file(file_name(token_))), view_(getpid(), file_.number()) {}
 
 bool Heap::is_at(pid_t process, int descriptor, std::uint64_t token) {
   std::array<char, 64> name{};
@@ -118,7 +101,7 @@ void Heap::add_segment(std::size_t size) {
   if (segment >= HeapView::segment_limit) fail(Fault::no_memory, "no address space is left for {} bytes", size);
 
   const Offset start = Offset{1} << segment;
-  if (start > segments_in_use_) grow_file(file_, 2 * start, size);
+  if (start > segments_in_use_) grow_memory_file(file_, 2 * start, size);
   view_.at(start);  // maps it, or throws
   segments_in_use_ |= start;
   cold_.add({start, start});

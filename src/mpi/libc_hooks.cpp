@@ -8,7 +8,7 @@
 #include <cstdarg>
 
 #include "mpi/entry.hpp"
-#include "mpi/process.hpp"
+#include "mpi/promotion.hpp"
 #include "runtime/job.hpp"
 
 namespace farside::mpi {
@@ -26,24 +26,39 @@ Function* next_definition() noexcept {
 }
 
 void demote(const void* start, std::size_t size) noexcept {
-  if (job() != nullptr) job()->fabric().promoter().demote(fabric::Addresses::of(start, size));
+  // Only that thread promotes, and no other may look at the job, which it could be destroying.
+  if (is_promoting_thread() && job() != nullptr) job()->fabric().promoter().demote(fabric::Addresses::of(start, size));
 }
 
 void demote_all() noexcept { demote(nullptr, SIZE_MAX); }
 
 }  // namespace
 
-// UCX and Open MPI find these three with dlsym and patch their code, so as to see even libc's own calls. They must
+// UCX and Open MPI find these with dlsym and patch their code, so as to see even libc's own calls. They must
 // find libc's. A version that is not the default one binds the program's calls, and dlsym passes it over.
 #define FARSIDE_HOOK(name) \
   asm(".symver farside_hook_" #name ", " #name "@GLIBC_2.2.5\n.symver farside_hook_" #name ", " #name "@GLIBC_2.17");
 FARSIDE_HOOK(madvise)
+FARSIDE_HOOK(mmap)
+FARSIDE_HOOK(mmap64)
 FARSIDE_HOOK(munmap)
 FARSIDE_HOOK(mremap)
 
 FARSIDE_EXPORT int farside_hook_madvise(void* start, std::size_t size, int advice) noexcept {
   demote(start, size);
   return next_definition<"madvise", int(void*, std::size_t, int)>()(start, size, advice);
+}
+
+FARSIDE_EXPORT void* farside_hook_mmap(void* start, std::size_t size, int protection, int flags, int file,
+                                       off_t offset) noexcept {
+  if ((flags & MAP_FIXED) != 0) demote(start, size);
+  using Mmap = void*(void*, std::size_t, int, int, int, off_t);
+  return next_definition<"mmap", Mmap>()(start, size, protection, flags, file, offset);
+}
+
+FARSIDE_EXPORT void* farside_hook_mmap64(void* start, std::size_t size, int protection, int flags, int file,
+                                         off_t offset) noexcept {
+  return farside_hook_mmap(start, size, protection, flags, file, offset);
 }
 
 FARSIDE_EXPORT int farside_hook_munmap(void* start, std::size_t size) noexcept {

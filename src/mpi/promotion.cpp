@@ -5,6 +5,8 @@
 namespace farside::mpi {
 namespace {
 
+constinit std::atomic<pthread_t> promoting_thread{};
+
 fabric::Promoter* promoter() noexcept { return job() == nullptr ? nullptr : &job()->fabric().promoter(); }
 
 /// For a call that makes a request which Farside doesn't follow.
@@ -38,11 +40,14 @@ Outcome close_file(MPI_File* file) {
 
 }  // namespace
 
+bool is_promoting_thread() noexcept { return pthread_equal(promoting_thread, pthread_self()) != 0; }
+
 void enable_promotion() {
+  promoting_thread = pthread_self();
   promoter()->take_ownership();
   // A child must get a snapshot of private memory, which a shared mapping can't give.
   const auto before_fork = [] {
-    if (promoter() != nullptr) promoter()->demote_all();
+    if (is_promoting_thread() && promoter() != nullptr) promoter()->demote_all();
   };
   pthread_atfork(before_fork, nullptr, nullptr);
 }

@@ -10,6 +10,8 @@ namespace farside::mpi {
 
 /// After start-up, if the program had just one thread before it.
 void enable_promotion();
+/// Whether the caller is the thread that enabled it.
+bool is_promoting_thread() noexcept;
 
 namespace detail {
 /// Null for a type that the host will refuse.

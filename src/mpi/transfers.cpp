@@ -3,6 +3,7 @@
 #include "mpi/requests.hpp"
 #include "mpi/shortcuts.hpp"
 #include "mpi/windows.hpp"
+#include "runtime/job.hpp"
 
 namespace farside::mpi {
 namespace {
@@ -120,6 +121,7 @@ constinit Transfer* spare_transfer = nullptr;
     std::unique_ptr<Transfer> transfer(process.threaded ? nullptr : std::exchange(spare_transfer, nullptr));
     if (transfer == nullptr) transfer = std::make_unique<Transfer>();
     operation(&transfer->completion);
+    job()->fabric().tick();  // A program may spin on a request that is always complete.
     if (!transfer->test()) {
       *request = pending_request(std::move(transfer));
       return MPI_SUCCESS;

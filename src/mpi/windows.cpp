@@ -93,6 +93,7 @@ Outcome create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win* result) {
 Outcome free_window(MPI_Win* handle) {
   Window* window = handle == nullptr ? nullptr : find_window(*handle);
   if (window == nullptr) return forward_hosts_window();
+  window->core.require_no_epoch();
   if (const int code = window->delete_attributes(); code != MPI_SUCCESS) return code;
   window->core.close();
   delete windows.erase(*handle);

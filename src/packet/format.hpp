@@ -30,7 +30,7 @@ enum class Kind : std::uint8_t {
   granted,
 
   // Notices.
-  lock,  ///< `argument` is 1 for an exclusive one
+  lock,  ///< `argument` is 0 for a shared one, 1 for an exclusive one, and 2 for that of a lock-all epoch
   unlock,
   ask_key,
   post,

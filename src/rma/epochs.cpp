@@ -22,7 +22,7 @@ void release(Target& near) noexcept {
 void Window::admit_operations(Target& target) {
   if (target.open.load(std::memory_order_acquire)) return;
   if (sweep() == Sweep::lock_all && target.control == nullptr) {
-    traffic_.request_lock(target, LockKind::shared);
+    traffic_.request_lock(target, LockKind::guest);
     target.open.store(true, std::memory_order_release);
   } else if (target.started) {
     await_post(target);
@@ -159,7 +159,7 @@ void Window::acquire(Target& target, LockKind kind) {
   if (target.control == nullptr) return traffic_.request_lock(target, kind);
   FairLock& lock = target.control->lock;
   const FairLock::Claim claim = lock.claim(kind);
-  fabric_.wait_until([&] { return lock.grants(claim); });
+  fabric_.wait_until([&] { return lock.try_to_take(claim); });
   target.held = kind;
 }
 

@@ -102,12 +102,15 @@ Memory::Offer Memory::make_offer(const Request& request) {
   if (request.refused) fail(Fault::other, "this rank could not make its part of the window");
   if (request.size < 0) fail(Fault::size, "the size {} is negative", request.size);
   if (request.unit <= 0) fail(Fault::displacement, "the displacement unit {} is not positive", request.unit);
+  if (flavour_ == Flavour::create && request.base == nullptr && request.size > 0) {
+    fail(Fault::base, "the address of the window's {} bytes is null", request.size);
+  }
   const auto size = static_cast<std::size_t>(request.size);
   fabric::Heap& heap = fabric_.heap();
 
   const std::size_t neighbours = group_->near_ranks().size();
   control_ = fabric::Block(heap, sizeof(Control) + neighbours * sizeof(Tally));
-  auto* control = new (control_.data()) Control;
+  auto* control = new (control_.data()) Control(group_->spans_hosts());
   std::uninitialized_value_construct_n(control->posts(), neighbours);
 
   Offer offer{};

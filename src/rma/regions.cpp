@@ -24,6 +24,7 @@ Region OwnRegions::attach(void* base, Bytes size) {
   if (size < 0 || __builtin_add_overflow(region.first, size, &region.end)) {
     fail(Fault::size, "{} is not a size that can be attached", size);
   }
+  if (base == nullptr && size > 0) fail(Fault::base, "the address of the {} bytes is null", size);
   region.offset = heap_.view().offset_of(base, static_cast<std::size_t>(size)).value_or(0);
 
   const std::scoped_lock lock(table_.lock);

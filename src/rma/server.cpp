@@ -13,7 +13,10 @@ using fabric::Channel;
 using packet::Header;
 using packet::Kind;
 
-LockKind lock_kind_of(const Header& notice) { return notice.argument != 0 ? LockKind::exclusive : LockKind::shared; }
+/// How long a guest gives way to exclusive claims. Past that, they may well be waiting for what the guest holds.
+constexpr std::chrono::milliseconds guests_patience{50};
+
+LockKind lock_kind_of(const Header& notice) { return static_cast<LockKind>(std::clamp<Bytes>(notice.argument, 0, 2)); }
 
 Header answer_to(const Header& request, Kind kind, int own_rank) {
   return {
@@ -45,7 +48,9 @@ void Server::serve(fabric::Peer& origin, const packet::Packet& packet, const lay
                               {packet.payload.begin(), packet.payload.end()},
                               cached == nullptr ? std::nullopt : std::optional(*cached)});
   } else if (packet.header.kind == Kind::lock) {
-    const Claimant fresh{&origin, packet.header, memory_.self().control->lock.claim(lock_kind_of(packet.header)), {}};
+    Claimant fresh{&origin, packet.header, {lock_kind_of(packet.header), 0}, std::chrono::steady_clock::now(), false,
+                   {}};
+    if (fresh.claim.kind != LockKind::guest) fresh.claim = memory_.self().control->lock.claim(fresh.claim.kind);
     if (try_to_grant(fresh)) return;
     if (waiting_.empty()) fabric_.start(*this);
     waiting_.push_back(fresh);
@@ -55,13 +60,25 @@ void Server::serve(fabric::Peer& origin, const packet::Packet& packet, const lay
 }
 
 fabric::Task::State Server::advance() noexcept {
-  const std::size_t granted = waiting_.remove_if([&](const Claimant& claimant) { return try_to_grant(claimant); });
+  const std::size_t granted = waiting_.remove_if([&](Claimant& claimant) { return try_to_grant(claimant); });
   if (waiting_.empty()) return State::done;
   return granted > 0 ? State::moved : State::blocked;  // a neighbour that unlocks sends no message
 }
 
-bool Server::try_to_grant(const Claimant& claimant) {
-  if (!memory_.self().control->lock.grants(claimant.claim)) return false;
+bool Server::try_to_lock(Claimant& claimant) {
+  FairLock& lock = memory_.self().control->lock;
+  if (claimant.claim.kind != LockKind::guest) return lock.try_to_take(claimant.claim);
+  if (!claimant.at_door) {
+    if (lock.is_wanted_exclusively() && std::chrono::steady_clock::now() - claimant.since < guests_patience)
+      return false;
+    lock.add_guest();
+    claimant.at_door = true;
+  }
+  return lock.admits_guests();
+}
+
+bool Server::try_to_grant(Claimant& claimant) {
+  if (!try_to_lock(claimant)) return false;
   for (const Held& held : claimant.held) {
     apply(*claimant.origin, {held.header, held.stream, held.payload}, held.layout ? &*held.layout : nullptr);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <list>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Server final : public fabric::Task {
     fabric::Peer* origin;
     packet::Header request;
     FairLock::Claim claim;
+    std::chrono::steady_clock::time_point since;
+    bool at_door;
     std::vector<Held> held;
   };
 
@@ -40,7 +43,8 @@ class Server final : public fabric::Task {
   void give_key(fabric::Peer& origin, const packet::Header& request);
   void access(fabric::Peer& origin, const packet::Packet& packet, const layout::Layout* cached);
   [[nodiscard]] bool exposes(const layout::Array& array, const packet::Packet& access) const;
-  bool try_to_grant(const Claimant& claimant);
+  bool try_to_lock(Claimant& claimant);
+  bool try_to_grant(Claimant& claimant);
 
   fabric::Fabric& fabric_;
   Memory& memory_;

@@ -30,6 +30,7 @@ struct Flight {
   fabric::Ticket stored = 0;  ///< after the last packet that gets no answer
   fabric::Ticket confirmed = 0;
   bool awaits_grant = false;
+  bool draining = false;  ///< a thread waits for all this to end, which it never would if others kept adding
   Bytes sent_before_grant = 0;
   CardRoute card{};
 };

@@ -50,7 +50,8 @@ void Traffic::send(Target& target, const Operation& operation, Bytes offset) {
 
   flight.sent_before_grant += flight.awaits_grant ? operation.size + Bytes{cache_line} : 0;
   const auto has_room = [&] {
-    return outbox.backlog() < longest_backlog && !(flight.awaits_grant && flight.sent_before_grant > most_before_grant);
+    return !flight.draining && outbox.backlog() < longest_backlog &&
+           !(flight.awaits_grant && flight.sent_before_grant > most_before_grant);
   };
   if (!has_room()) {
     outbox.peer().push();
@@ -102,7 +103,7 @@ void Traffic::request_lock(Target& target, LockKind kind) {
   mark_busy(target);
   flight.awaits_grant = true;
   flight.sent_before_grant = 0;
-  flight.outbox.send(flight, signature_.on({.kind = Kind::lock, .argument = kind == LockKind::exclusive ? 1 : 0}));
+  flight.outbox.send(flight, signature_.on({.kind = Kind::lock, .argument = static_cast<Bytes>(kind)}));
 }
 
 void Traffic::request_unlock(Target& target) {
@@ -121,9 +122,10 @@ void Traffic::request_unlock_all() {
 
 void Traffic::send_unlock(Target& target) {
   if (!target.held) return;
-  const bool exclusive = std::exchange(target.held, std::nullopt) == LockKind::exclusive;
+  const auto kind = static_cast<Bytes>(*target.held);
+  target.held.reset();
   mark_busy(target);
-  target.flight->outbox.send(*target.flight, signature_.on({.kind = Kind::unlock, .argument = exclusive ? 1 : 0}));
+  target.flight->outbox.send(*target.flight, signature_.on({.kind = Kind::unlock, .argument = kind}));
 }
 
 void Traffic::complete(Target& target, Until until) {
@@ -137,11 +139,12 @@ void Traffic::complete(Target& target, Until until) {
 
 void Traffic::complete_all(Until until) {
   if (idle()) return;
+  std::optional<std::vector<Target*>> pending;  // not those that other threads make busy meanwhile
   wait_for([&](bool impatient) {
-    bool complete = true;
-    for (Target* target : busy_) complete &= try_to_complete(*target, until, impatient);
+    if (!pending) pending = busy_;
+    std::erase_if(*pending, [&](Target* target) { return try_to_complete(*target, until, impatient); });
     forget_completed();
-    return complete;
+    return pending->empty();
   });
 }
 
@@ -161,12 +164,14 @@ bool Traffic::try_to_complete(Target& target, Until until, bool impatient) {
     return false;
   }
   Flight* flight = target.flight.get();
+  if (flight != nullptr) flight->draining = false;
   if (flight == nullptr || is_applied(*flight)) {
     target.busy.store(false, std::memory_order_release);
     return true;
   }
   if (until == Until::local && is_locally_complete(*flight)) return true;
 
+  flight->draining = true;
   fabric::Peer& peer = flight->outbox.peer();
   if (until != Until::local && flight->queued == 0 && flight->confirmed < flight->stored) {
     flight->confirmed = flight->stored;

@@ -31,6 +31,8 @@ class Window {
   Window& operator=(const Window&) = delete;
   ~Window();
 
+  /// Throws unless the window may be closed.
+  void require_no_epoch() const;
   /// Collective. After it, the window may be destroyed.
   void close();
 
@@ -146,7 +148,6 @@ class Window {
   void complete_locked(int rank, Until until);
   void complete_all_locked(Until until);
   void require_no_access_epoch(bool locks_allowed) const;
-  void require_no_epoch() const;
   void require_exposure() const;
   void barrier();
 

@@ -154,6 +154,48 @@ TEST_P(Windows, AnExclusiveLockExcludes) {
   });
 }
 
+TEST_P(Windows, LockAllEpochsGetPastExclusiveClaimsThatWaitForThem) {
+  testing::run_job(4, [](Rank& rank) {
+    Words window(rank, GetParam().flavour, 1);
+    std::vector<Word> one{1};
+    const int self = rank.host.rank();
+    const bool locks_all = self % 2 == 0;
+    const int target = locks_all ? 2 - self : self - 1;
+    if (locks_all) window->lock_all({});
+    rank.host.barrier();
+    if (locks_all) std::this_thread::sleep_for(std::chrono::milliseconds(10));  // the exclusive claims queue up
+    if (!locks_all) window->lock(target, LockKind::exclusive, {});
+    window->accumulate(sum, all_of(one), window.at(target, 0, all_of(one).array));
+    locks_all ? window->unlock_all() : window->unlock(target);
+    window->fence({});
+    EXPECT_EQ(window.mine()[0], locks_all ? 2 : 0);
+  });
+}
+
+TEST_P(Windows, AFlushEndsWhileAnotherThreadKeepsSending) {
+  testing::run_job(2, [](Rank& rank) {
+    Words window(rank, GetParam().flavour, 1);
+    std::vector<Word> one{1};
+    std::atomic<Word> sent{0};
+    if (rank.host.rank() == 0) {
+      window->lock_all({});
+      {
+        const std::jthread sender([&](const std::stop_token& stop) {
+          for (; !stop.stop_requested(); ++sent)
+            window->accumulate(sum, all_of(one), window.at(1, 0, all_of(one).array));
+        });
+        while (sent == 0) std::this_thread::yield();
+        window->flush(1);
+        window->flush_all();
+      }
+      window->unlock_all();
+    }
+    window->fence({});
+    const Word total = rank.host.gather_from(2, sent.load())[0];
+    EXPECT_EQ(window.mine()[0], rank.host.rank() == 1 ? total : 0);
+  });
+}
+
 TEST_P(Windows, PostAndStartPassATokenRound) {
   testing::run_job(3, [](Rank& rank) {
     Words window(rank, GetParam().flavour, 1);

@@ -91,7 +91,7 @@ void Promoter::grant_wish() {
     const char* obstacle = promote(memory);
     obstacle == nullptr ? promotions.count_handled() : promotions.count_forwarded(obstacle);
   } catch (const Error&) {
-    promotions.count_forwarded("the process is short of descriptors or address space");
+    promotions.count_forwarded("the process is short of descriptors, address space or file size");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -17,10 +18,8 @@ constexpr int writable = PROT_READ | PROT_WRITE;
 constexpr std::size_t slice = std::size_t{16} << 20;
 
 Descriptor create_file(std::size_t size) {
-  Descriptor file(memfd_create("farside-promoted", MFD_CLOEXEC));
-  if (!file.valid() || ftruncate(file.number(), static_cast<off_t>(size)) != 0) {
-    fail_with_errno(Fault::no_memory, "cannot create shared memory");
-  }
+  Descriptor file = create_memory_file("farside-promoted");
+  grow_memory_file(file, size, size);
   return file;
 }
 

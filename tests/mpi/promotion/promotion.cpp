@@ -1,6 +1,8 @@
 // Rank 1 exposes private memory, and the others earn its promotion. Each case then meets one hazard.
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -152,7 +154,8 @@ CASE(traffic_promotes_and_whole_windows_still_move_with_their_edges) {
 
 CASE(hosts_that_patch_libc_still_find_it) {
   void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
-  for (const char* name : {"madvise", "munmap", "mremap"}) CHECK_EQ(dlsym(RTLD_DEFAULT, name), dlsym(libc, name));
+  for (const char* name : {"madvise", "mmap", "munmap", "mremap"})
+    CHECK_EQ(dlsym(RTLD_DEFAULT, name), dlsym(libc, name));
 }
 
 CASE(untouched_pages_take_no_memory) {
@@ -210,8 +213,26 @@ CASE(memory_that_is_replaced_unseen_is_not_mistaken_for_the_old) {
   long* memory = fresh_memory();
   Exposure first(memory);
   first.expect_promoted();
-  CHECK(mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == memory);
+  syscall(SYS_mmap, memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   Exposure(memory).expect_promoted();
+}
+
+CASE(a_window_follows_memory_that_is_mapped_over_it) {
+  long* memory = fresh_memory();
+  Exposure exposure(memory);
+  exposure.expect_promoted();
+  CHECK(mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == memory);
+  exposure.hammer();
+}
+
+CASE(a_file_size_limit_only_prevents_promotion) {
+  Exposure exposure(fresh_memory());
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{bytes / 2, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  exposure.expect_promoted(false);
+  setrlimit(RLIMIT_FSIZE, &before);
 }
 
 CASE(overlapping_windows_see_the_same_bytes) {

@@ -218,6 +218,7 @@ CASE(error_in_attaching) {
     }
     expect(MPI_Win_attach(window, window.base() + 1, sizeof(int)), MPI_ERR_RMA_ATTACH, "MPI_Win_attach");
     expect(MPI_Win_attach(window, &other, -4), MPI_ERR_SIZE, "MPI_Win_attach", {"-4"});
+    expect(MPI_Win_attach(window, nullptr, 4), MPI_ERR_BASE, "MPI_Win_attach");
     expect(MPI_Win_detach(window, &other), MPI_ERR_BASE, "MPI_Win_detach");
   });
 }
@@ -230,6 +231,7 @@ CASE(error_of_one_rank_fails_creation_on_all) {
   void* base = nullptr;
   MPI_Win window = MPI_WIN_NULL;
   expect(MPI_Win_create(&base, culprit ? -8 : 8, 1, MPI_INFO_NULL, comm, &window), MPI_ERR_SIZE, "MPI_Win_create");
+  expect(MPI_Win_create(culprit ? nullptr : &base, 8, 1, MPI_INFO_NULL, comm, &window), MPI_ERR_BASE, "MPI_Win_create");
   expect(MPI_Win_create(&base, 8, culprit ? 0 : 1, MPI_INFO_NULL, comm, &window), MPI_ERR_DISP, "MPI_Win_create");
   for (const auto allocate : {MPI_Win_allocate, MPI_Win_allocate_shared}) {
     expect(allocate(culprit ? 1L << 50 : 8, 1, MPI_INFO_NULL, comm, &base, &window), MPI_ERR_NO_MEM,

@@ -107,6 +107,17 @@ CASE(progress_of_the_host_while_a_rank_waits_in_farside) {
         const Lock lock(window, 0);
         repeat_until([&] { return fetch_and_op(window, 0, flag_cell, MPI_NO_OP) == 1; }, "the flag, by atomics");
       },
+      [](const Window& window) {
+        const Lock lock(window, 0);
+        const auto flag_by_request = [&] {
+          int flag = 0;
+          MPI_Request request = MPI_REQUEST_NULL;
+          MPI_Rget(&flag, 1, MPI_INT, 0, window.at(0, flag_cell), 1, MPI_INT, window, &request);
+          MPI_Wait(&request, MPI_STATUS_IGNORE);
+          return flag == 1;
+        };
+        repeat_until(flag_by_request, "the flag, by requests");
+      },
       [](const Window& /*window*/) { /* Only the fence below. */ }};
   for (const auto& wait : waits) {
     for_each_flavour(flag_cell + 1, [&](const Window& window) {
