@@ -147,7 +147,7 @@ void Window::wait() {
 
 bool Window::test() {
   require_exposure();
-  if (needs_polling()) fabric_.poll_in_passing();
+  fabric_.poll_in_passing();  // the notice may ride behind packets, even in a mapped window
   fabric_.tick();
   exposed_ = !has_reached(memory_.self().control->completions, completions_expected_);
   return !exposed_;

@@ -309,5 +309,26 @@ CASE(assertions_are_accepted) {
   MPI_Group_free(&targets);
 }
 
+CASE(a_test_loop_takes_in_a_scattered_put) {
+  constexpr int cells = 256;
+  constexpr int stride = 16;
+  MPI_Datatype column = MPI_DATATYPE_NULL;
+  MPI_Type_vector(cells, 1, stride, MPI_INT, &column);
+  MPI_Type_commit(&column);
+  MPI_Group everyone = MPI_GROUP_NULL;
+  MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+  const Cells sevens(cells, 7);
+  for_each_flavour(std::size_t{cells} * stride, [&](const Window& window) {
+    MPI_Win_post(everyone, 0, window);
+    MPI_Win_start(everyone, 0, window);
+    MPI_Put(sevens.data(), cells, MPI_INT, next(), window.at(next(), 0), 1, column, window);
+    MPI_Win_complete(window);
+    for (int done = 0; done == 0;) MPI_Win_test(window, &done);
+    CHECK_EQ(window.base()[window.size() - stride], 7);
+  });
+  MPI_Group_free(&everyone);
+  MPI_Type_free(&column);
+}
+
 }  // namespace
 }  // namespace test
