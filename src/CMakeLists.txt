@@ -7,12 +7,23 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/farside)
 
+# The standard headers take a third of a typical source's compile time. For a few sources, this would not pay.
+function(farside_precompile target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 8)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <deque> <functional> <list> <map>
+      <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+  endif()
+endfunction()
+
 # Makes the library farside_<room> from the sources in that folder. The other arguments are what it uses.
 function(farside_room room)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${room}/*.cpp)
   add_library(farside_${room} STATIC ${sources})
   target_include_directories(farside_${room} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(farside_${room} PUBLIC ${ARGN})
+  farside_precompile(farside_${room})
 endfunction()
 
 add_subdirectory(base)

@@ -83,13 +83,11 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
       advance_lane(lane);
     }
   }
-  if (lane.idle()) {
-    if (backlogged_) fabric_.summon_agent(Habit::absence);
-    return;
-  }
+  if (lane.idle()) return;
   if (!std::exchange(is_task_, true)) fabric_.start(*this);
   if (caller == Caller::waits) return;
-  if (heavy || backlogged_ || lane.owes_sends()) return choose_who_copies(lane, run, std::move(lock));
+  const bool may_borrow = run.schedule_->traffic >= least_lent;  // and a lender waits until its buffer is returned
+  if (may_borrow || backlogged_ || lane.owes_sends()) return choose_who_copies(lane, run, std::move(lock));
   lock.unlock();
   fabric_.summon_agent(check_on_inbox);
 } catch (const std::exception& error) {
@@ -166,7 +164,9 @@ void Engine::push() {
   for (Stream* stream : unpushed_) {
     stream->unpushed = false;
     stream->peer().push();
-    backlogged_ |= stream->peer().backlogged();
+    if (!stream->peer().backlogged()) continue;
+    backlogged_ = true;
+    fabric_.summon_agent(Habit::absence);  // The thread that polls may be about to leave.
   }
   unpushed_.clear();
 }

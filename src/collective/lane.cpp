@@ -7,8 +7,6 @@ namespace {
 
 /// Local work is cut into slices of this size, between which the sends go on.
 constexpr Bytes slice = 64 << 10;
-/// From here on, saving a copy is worth waiting for the readers.
-constexpr Bytes least_lent = 8 << 10;
 /// What a piece takes from the budget beside its bytes.
 constexpr Bytes effort_of_piece = 512;
 

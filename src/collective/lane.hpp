@@ -9,6 +9,9 @@
 
 namespace farside::collective {
 
+/// From here on, saving a copy is worth waiting for the readers.
+inline constexpr Bytes least_lent = 8 << 10;
+
 /// A sequence of collectives that all members start in the same order, and the executor of their schedules. Each
 /// runs when the one before it is done, so messages need no tags. Used under the fabric's lock.
 class Lane {

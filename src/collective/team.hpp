@@ -23,6 +23,7 @@ class Team final : public Exchange {
     Run run;
     start(call, run, Engine::Caller::waits);
     run.wait();
+    engine_.fabric().tick();  // A rank that always comes last never waits, and would never drive the host.
     run.check();
   }
   /// Returns at once. `run` must be new. The collective gets done even if this thread never polls again.

@@ -26,7 +26,10 @@ Outcome forward_blocking(Kind kind, MPI_Comm comm, const char* reason) {
 class CollectiveOperation : public Operation {
  public:
   bool test() final { return run().test(); }
-  void wait() final { run().wait(); }
+  void wait() final {
+    run().wait();
+    job()->fabric().tick();
+  }
 
   int result(MPI_Status& /*status*/) final {
     if (code_ != MPI_SUCCESS) return code_;

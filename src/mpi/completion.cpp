@@ -140,10 +140,16 @@ class Mixture {
 
   int ask(auto host, auto... results) {
     if (hosts_.empty()) return MPI_SUCCESS;
+    if constexpr (!std::is_const_v<Handle>) {
+      // Once the host has freed a handle, another thread may make it one of ours.
+      for (int i = 0; i < count_; ++i) {
+        if (hosts_[i] != MPI_REQUEST_NULL) handles_[i] = MPI_REQUEST_NULL;
+      }
+    }
     const int code = host(count_, hosts_.data(), results...);
     if constexpr (!std::is_const_v<Handle>) {
       for (int i = 0; i < count_; ++i) {
-        if (ours(i) == nullptr) handles_[i] = hosts_[i];
+        if (hosts_[i] != MPI_REQUEST_NULL) handles_[i] = hosts_[i];
       }
     }
     return code;

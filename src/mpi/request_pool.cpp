@@ -120,8 +120,9 @@ void Operation::cancel() { fail(Fault::request, "only a send or a receive can be
 MPI_Request finished_request() { return take(State::active).handle; }
 
 MPI_Request pending_request(std::unique_ptr<Operation> operation) {
+  Operation* const under_way = operation.release();  // It must live on even if there is no request for it.
   PooledRequest& request = take(State::active);
-  request.operation = std::move(operation);
+  request.operation.reset(under_way);
   return request.handle;
 }
 

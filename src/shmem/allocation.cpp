@@ -81,6 +81,8 @@ void* do_realloc(void* address, std::size_t size) noexcept {
       [&](World& world) { return address == nullptr ? allocate(world, size) : resize(world, address, size); });
 }
 
-void do_free(void* address) noexcept { do_realloc(address, 0); }
+void do_free(void* address) noexcept {
+  if (!is_ending()) do_realloc(address, 0);
+}
 
 }  // namespace farside::shmem

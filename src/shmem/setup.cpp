@@ -77,8 +77,10 @@ int do_init_thread(int requested, int* provided) noexcept {
 
 void do_start_pes() noexcept { depth == 0 ? do_init() : count_call(); }
 
+bool is_ending() noexcept { return exiting || stopping_all; }
+
 void do_finalize() noexcept {
-  if (exiting) return;  // from a destructor that runs after the implicit finalize
+  if (is_ending()) return;
   in_world([](World& world) {
     world.quiet();
     world.collectives(world.teams().world()).barrier();
