@@ -121,6 +121,7 @@ int main(int argc, char** argv) {
     FILE* file = fopen(me == 0 ? "0.txt" : "1.txt", "w");
     fputs("buffered", file);
     shmem_barrier_all();
+    atexit(shmem_finalize);  // which must not wait for the others
     if (me == 1) shmem_global_exit(atoi(argv[2]));
     for (;;) pause();
   }
