@@ -1,10 +1,9 @@
 // Times collectives under Farside against the bare host MPI, in turns within one launch, so that both meet the same
 // machine.
 //
-//   farside run -n N bench-collectives-<family> blocking|waited|computing [NAME]
+//   farside run -n N bench-collectives-<family> blocking|computing [NAME]
 //
 // blocking:  the blocking calls, and an 8-byte ping-pong
-// waited:    a nonblocking call and its wait
 // computing: a nonblocking call, a fixed amount of arithmetic on every rank, and the wait
 #include <dlfcn.h>
 #include <mpi.h>
@@ -152,8 +151,9 @@ void compare(const Case& one, Buffers& buffers, std::string_view mode) {
       // A program sends what it has just written, not what a cache still holds from the last call.
       std::fill_n(buffers.input.begin(), buffers.words, buffers.rank);
       one.call(mpi);
-      if (mode == "computing") compute();
-      if (mode != "blocking") mpi.Wait(&buffers.request, MPI_STATUS_IGNORE);
+      if (mode == "blocking") return;
+      compute();
+      mpi.Wait(&buffers.request, MPI_STATUS_IGNORE);
     };
     std::vector<double>& mine = times[turn % 2];
     const double estimate = mine.empty() ? time_of(2, step) : mine.back();
@@ -171,8 +171,8 @@ void compare(const Case& one, Buffers& buffers, std::string_view mode) {
 
 int main(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
-  if (mode != "blocking" && mode != "waited" && mode != "computing") {
-    std::fprintf(stderr, "usage: %s blocking|waited|computing [NAME]\n", argv[0]);
+  if (mode != "blocking" && mode != "computing") {
+    std::fprintf(stderr, "usage: %s blocking|computing [NAME]\n", argv[0]);
     return 2;
   }
   MPI_Init(&argc, &argv);

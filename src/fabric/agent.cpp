@@ -16,6 +16,8 @@ using Clock = std::chrono::steady_clock;
 
 /// The next piece of a stream comes sooner than a sleeper could be woken.
 constexpr auto linger = 10us;
+/// A frame that ends a longer sleep is likely alone, and lingering after it would only take the program's core.
+constexpr auto short_sleep = 25us;
 constexpr timespec nap_length{0, 40'000};
 
 /// Since Linux 6.12, a thread that asks for short time slices takes the core from one that computes when it wakes.
@@ -49,13 +51,17 @@ void Agent::stop() {
 void Agent::run() {
   pthread_setname_np(pthread_self(), "farside-agent");
   ask_for_short_slices();
-  for (Rest how = work(); !stopping_; how = work()) rest(how);
+  for (Rest how = work(false); !stopping_;) how = work(rest(how));
 }
 
-Agent::Rest Agent::work() {
+Agent::Rest Agent::work(bool lingers) {
   Neighbour& self = fabric_.self();
-  for (auto last_move = Clock::now(); !self.polling() && Clock::now() - last_move < linger;) {
-    if (fabric_.poll()) last_move = Clock::now();
+  for (auto last_move = Clock::now(); !self.polling();) {
+    if (fabric_.poll()) {
+      last_move = Clock::now();
+    } else if (!lingers || Clock::now() - last_move >= linger) {
+      break;
+    }
   }
   self.mailbox().rung = false;
   if (fabric_.network_ != nullptr) fabric_.network_->watch().note_agent_ran();
@@ -65,11 +71,12 @@ Agent::Rest Agent::work() {
   return fabric_.poll_before_leaving(Fabric::Leaver::agent) ? Rest::nap : Rest::sleep;
 }
 
-void Agent::rest(Rest how) {
+bool Agent::rest(Rest how) {
   Watch* watch = fabric_.network_ == nullptr ? nullptr : &fabric_.network_->watch();
   std::array sources{pollfd{fabric_.machine_.bell(), POLLIN, 0},
                      pollfd{watch == nullptr ? -1 : watch->descriptor(), POLLIN, 0},
                      pollfd{alarm_.descriptor(), POLLIN, 0}};
+  const Clock::time_point start = Clock::now();
   ppoll(sources.data(), sources.size(), how == Rest::nap ? &nap_length : nullptr, nullptr);
   const auto& [bell, network, alarm] = sources;
   if (alarm.revents != 0) alarm_.silence();
@@ -80,6 +87,7 @@ void Agent::rest(Rest how) {
     std::array<char, 64> rings{};
     [[maybe_unused]] const ssize_t heard = read(bell.fd, rings.data(), rings.size());
   }
+  return network.revents == 0 || Clock::now() - start < short_sleep;
 }
 
 }  // namespace farside::fabric

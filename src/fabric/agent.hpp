@@ -24,8 +24,9 @@ class Agent {
   enum class Rest : std::uint8_t { nap, sleep };
 
   void run();
-  Rest work();
-  void rest(Rest how);
+  Rest work(bool lingers);
+  /// Whether more is likely to follow what ended the rest.
+  bool rest(Rest how);
 
   Fabric& fabric_;
   std::atomic<bool> stopping_{false};

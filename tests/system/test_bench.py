@@ -27,7 +27,7 @@ class Bench(JobTest):
         hosts = HERE.parent / "mpi/network/hosts.sh"
         places = ("--hosts", "farside-1:2,farside-2:1", "--ssh", hosts, "--dpu", "farside-2")
         cases = ("--groups", "busy-target,mixed-epoch", "--memory", "dynamic")
-        result = self.attempt(hosts, 2, 1, "command", *BENCH, *places, *cases)
+        result = self.attempt(hosts, 2, 1, "command", *BENCH, *places, *cases, OMPI_MCA_btl="self,vader,tcp")
         if result.returncode == 77:
             self.skipTest(result.stdout)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
