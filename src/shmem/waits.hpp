@@ -1,6 +1,7 @@
 // Waiting for and testing variables of this PE.
 #pragma once
 
+#include "base/spin_lock.hpp"
 #include "shmem/transfers.hpp"
 
 namespace farside::shmem {
@@ -52,11 +53,12 @@ bool has_shortcut(const T* variable, int cmp) noexcept {
 template <class T>
 [[gnu::noinline]] T do_wait_until(const T* variable, int cmp, T value) noexcept {
   // An answer from another core comes sooner than a wait that polls could notice it.
-  constexpr int spins = 2048;
+  constexpr int spins = 64;
   T seen{};
   if (has_shortcut(variable, cmp)) {
     for (int left = shortcuts.may_spin ? spins : 1; left > 0; --left) {
       if (holds<T>(variable, cmp, &value, &seen)) return seen;
+      relax_cpu();
     }
   }
   perform({variable, 1, nullptr, cmp, &value, 0, sizeof(T), holds<T>, &seen}, Quorum::all, Waits::yes);
