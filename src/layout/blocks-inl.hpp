@@ -46,6 +46,17 @@ struct BothEnds {
   }
 };
 
+#if HWY_TARGET <= HWY_AVX3
+/// A run of up to 64 bytes, as one move.
+struct Masked {
+  Bytes length;
+  HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
+    const __mmask64 mask = _bzhi_u64(~std::uint64_t{0}, length);
+    _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
+  }
+};
+#endif
+
 /// A run of more than 64 bytes. All stores but the first and last are aligned.
 struct Long {
   Bytes length;
@@ -84,8 +95,12 @@ HWY_INLINE void with_move(Bytes length, Loop loop) {
   if (length <= 24) return loop(BothEnds<16, 8>{length});
   if (length < 32) return loop(BothEnds<16>{length});
   if (length == 32) return loop(Exactly<32>());
+#if HWY_TARGET <= HWY_AVX3
+  if (length < 64) return loop(Masked{length});  // two wide stores take up to twice as long, by their alignment
+#else
   if (length <= 48) return loop(BothEnds<32, 16>{length});
   if (length < 64) return loop(BothEnds<32>{length});
+#endif
   if (length == 64) return loop(Exactly<64>());
   if (length <= 128) return loop(BothEnds<64>{length});
   return length < memcpy_length ? loop(Long{length}) : loop(Huge{length});
@@ -95,8 +110,7 @@ HWY_INLINE void with_move(Bytes length, Loop loop) {
 HWY_INLINE void move_any(std::byte* to, const std::byte* from, Bytes length) {
   if (length > 64) return length < memcpy_length ? Long{length}(to, from) : Huge{length}(to, from);
 #if HWY_TARGET <= HWY_AVX3
-  const __mmask64 mask = _bzhi_u64(~std::uint64_t{0}, length);
-  _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
+  Masked{length}(to, from);
 #else
   if (length >= 8) {
     if (length > 32) return BothEnds<32>{length}(to, from);
