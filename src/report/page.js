@@ -87,7 +87,7 @@ function rowAxis(labels) {
   return {
     type: "linear", reverse: true, min: -0.5, max: labels.length - 0.5, grid: {display: false},
     afterBuildTicks: axis => { axis.ticks = labels.map((_, value) => ({value})); },
-    afterFit: axis => { axis.width += 12; },  // Chart.js leaves the longest label a little short of room.
+    afterFit: axis => { axis.width += 32; },  // Chart.js leaves the longest label a little short of room.
     ticks: {autoSkip: false, padding: 8, color: ink, callback: value => labels[value]},
   };
 }

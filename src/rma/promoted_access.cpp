@@ -11,15 +11,8 @@ constexpr Bytes cost_of_promoting(Bytes size) { return 200'000 + size / 2; }
 constexpr Bytes cost_of_slow_route(Bytes size) { return 400 + size / 32; }
 constexpr int most_doublings = 16;
 
-void count_toll(Target& target, const Operation& operation, fabric::Addresses memory) noexcept {
-  constexpr auto relaxed = std::memory_order_relaxed;  // threads may lose each other's counts
-  const Bytes toll = target.toll.load(relaxed) + cost_of_slow_route(operation.size);
-  const int wishes = target.wishes.load(relaxed);
-  const bool paid = (toll >> wishes) >= cost_of_promoting(static_cast<Bytes>(memory.size()));
-  target.toll.store(paid ? 0 : toll, relaxed);
-  if (!paid) return;
-  target.wishes.store(std::min(wishes + 1, most_doublings), relaxed);  // the owner may refuse, or demote, again
-  target.neighbour->mailbox().promotions.wish_for(memory);
+packet::Reach reach_of(const Operation& operation) noexcept {
+  return {operation.start + operation.target.lowest(), operation.start + operation.target.end()};
 }
 
 /// The whole elements of a dense operation at `wanted` that lie in `pages`.
@@ -44,10 +37,22 @@ void open_directly(Target& target, const fabric::Mirror::Mapping& mapping) noexc
 
 }  // namespace
 
+void count_toll(Target& target, const Operation& operation, packet::Reach memory) noexcept {
+  const fabric::Addresses whole = addresses_of(target, memory);
+  if (!whole.whole_pages().overlaps(addresses_of(target, reach_of(operation)))) return;
+  constexpr auto relaxed = std::memory_order_relaxed;  // threads may lose each other's counts
+  const Bytes toll = target.toll.load(relaxed) + cost_of_slow_route(operation.size);
+  const int wishes = target.wishes.load(relaxed);
+  const bool paid = (toll >> wishes) >= cost_of_promoting(static_cast<Bytes>(whole.size()));
+  target.toll.store(paid ? 0 : toll, relaxed);
+  if (!paid) return;
+  target.wishes.store(std::min(wishes + 1, most_doublings), relaxed);  // the owner may refuse, or demote, again
+  target.neighbour->mailbox().promotions.wish_for(whole);
+}
+
 Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory, bool threaded) noexcept {
   const fabric::Addresses whole = addresses_of(target, memory);
-  const fabric::Addresses wanted =
-      addresses_of(target, {operation.start + operation.target.lowest(), operation.start + operation.target.end()});
+  const fabric::Addresses wanted = addresses_of(target, reach_of(operation));
   fabric::Neighbour& owner = *target.neighbour;
 
   if (owner.mailbox().promotions.slots_in_use.load(std::memory_order_relaxed) != 0) {
@@ -67,7 +72,7 @@ Stretch access_promoted(Target& target, const Operation& operation, packet::Reac
       return stretch;
     }
   }
-  if (whole.whole_pages().overlaps(wanted)) count_toll(target, operation, whole);
+  count_toll(target, operation, memory);
   return {};
 }
 

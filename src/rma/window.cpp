@@ -123,7 +123,10 @@ void Window::issue(Operation&& operation, const Where& where) {
 
   const Location location = locate(to, where, operation);
   // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
-  if (!to.mapped && (to.neighbour == nullptr || !traffic_.has_drained(to))) return traffic_.send(to, operation, 0);
+  if (!to.mapped && (to.neighbour == nullptr || !traffic_.has_drained(to))) {
+    if (to.neighbour != nullptr) count_toll(to, operation, location.memory);
+    return traffic_.send(to, operation, 0);
+  }
   if (is_left_for_target(to, operation)) return traffic_.send(to, operation, 0);
   if (!location.mapped) return reach_private(to, operation, location.memory);
   if (operation.size >= smallest_deferred_ && !is_atomic(operation.kind) && operation.completion == nullptr) {

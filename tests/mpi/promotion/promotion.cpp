@@ -152,6 +152,20 @@ CASE(traffic_promotes_and_whole_windows_still_move_with_their_edges) {
   }
 }
 
+CASE(every_operation_of_a_burst_counts_towards_promotion) {
+  long* memory = fresh_memory();
+  const Exposure exposure(memory);
+  const long one = 1;
+  for (int round = 0; round < 8; ++round) {
+    for (long word = 0; word < 1000 && !is_owner(); ++word) {
+      MPI_Put(&one, 1, MPI_LONG, owner, exposure.at(middle + word), 1, MPI_LONG, exposure.window());
+    }
+    MPI_Win_flush(owner, exposure.window());
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  CHECK_EQ(is_promoted(memory), is_owner());
+}
+
 CASE(hosts_that_patch_libc_still_find_it) {
   void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
   for (const char* name : {"madvise", "mmap", "munmap", "mremap"})
