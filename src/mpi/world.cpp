@@ -47,16 +47,6 @@ MPI_Comm duplicate(MPI_Comm comm) {
   return copy;
 }
 
-/// Testing such a request makes every host advance all of its messages, which a probe does not.
-MPI_Request start_endless_request() {
-  const auto query = [](void*, MPI_Status*) { return MPI_SUCCESS; };
-  const auto release = [](void*) { return MPI_SUCCESS; };
-  const auto cancel = [](void*, int) { return MPI_SUCCESS; };
-  MPI_Request request{};
-  expect_success(HOST(Grequest_start)(query, release, cancel, nullptr, &request), "make a generalized request");
-  return request;
-}
-
 }  // namespace
 
 void CommExchange::allgather(std::span<const std::byte> mine, std::span<std::byte> all) {
@@ -67,11 +57,7 @@ void CommExchange::allgather(std::span<const std::byte> mine, std::span<std::byt
   await(request, purpose);
 }
 
-World::World()
-    : comm_(duplicate(MPI_COMM_WORLD)),
-      self_(duplicate(MPI_COMM_SELF)),
-      group_(comm_),
-      never_done_(start_endless_request()) {
+World::World() : comm_(duplicate(MPI_COMM_WORLD)), self_(duplicate(MPI_COMM_SELF)), group_(comm_) {
   int thread_level = MPI_THREAD_SINGLE;
   HOST(Query_thread)(&thread_level);
   threaded_ = thread_level == MPI_THREAD_MULTIPLE;
@@ -81,8 +67,6 @@ World::World()
 }
 
 World::~World() {
-  HOST(Grequest_complete)(never_done_);
-  HOST(Request_free)(&never_done_);
   HOST(Comm_free)(&self_);
   HOST(Comm_free)(&comm_);
 }
@@ -103,7 +87,8 @@ void World::allgather(std::span<const std::byte> mine, std::span<std::byte> all)
 void World::drive() {
   const std::unique_lock turn(driving_, std::try_to_lock);  // No two threads may test one request.
   int done = 0;
-  if (turn) HOST(Test)(&never_done_, &done, MPI_STATUS_IGNORE);
+  MPI_Request request = never_done_.handle();
+  if (turn) HOST(Test)(&request, &done, MPI_STATUS_IGNORE);
 }
 
 std::vector<std::string> World::gather_texts(const std::string& mine) {

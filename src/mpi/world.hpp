@@ -7,6 +7,7 @@
 #include "base/host.hpp"
 #include "base/spin_lock.hpp"
 #include "mpi/groups.hpp"
+#include "mpi/host_requests.hpp"
 
 namespace farside::mpi {
 
@@ -48,7 +49,7 @@ class World final : public Host {
   MPI_Comm comm_{};
   MPI_Comm self_{};
   HostGroup group_;
-  MPI_Request never_done_{};
+  EndlessRequest never_done_;  ///< testing it makes every host advance all of its messages, which a probe does not
   SpinLock driving_;
   int rank_ = 0;
   int size_ = 0;
