@@ -29,7 +29,7 @@ Options Options::from_environment() {
   options.start_timeout_seconds = count_from("FARSIDE_START_TIMEOUT", options.start_timeout_seconds);
   options.shuffle_seed = count_from("FARSIDE_SHUFFLE");
   if (const char* name = std::getenv("FARSIDE_NETWORK"); name != nullptr && *name != '\0') options.network = name;
-  if (std::getenv("FARSIDE_RDMA") != nullptr) options.rdma = count_from("FARSIDE_RDMA") > 0;
+  if (const int rdma = count_from("FARSIDE_RDMA", -1); rdma >= 0) options.rdma = rdma > 0;
   return options;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/join.hpp"
 
 namespace farside::bench {
 namespace {
@@ -88,11 +89,8 @@ void Survey::describe(report::Results& results) const {
     const Place& place = places[a];
     if (hosts.insert(place.host).second) {
       const char* role = std::ranges::count(named_dpus, place.host) > 0 ? "named as a DPU" : on_dpu(a) ? "a DPU" : "";
-      std::string facts;
-      for (const std::string& fact :
-           {place.processor, place.board, place.architecture, "Linux " + place.kernel, std::string(role)}) {
-        if (!fact.empty()) facts += (facts.empty() ? "" : ", ") + fact;
-      }
+      const std::string facts =
+          join({place.processor, place.board, place.architecture, "Linux " + place.kernel, role}, ", ");
       results.details.emplace_back("host " + place.host, facts);
     }
     report::PlacedRank& row = results.matrix.emplace_back();

@@ -7,15 +7,14 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/exit_code.hpp"
 #include "base/text_file.hpp"
 #include "check/analyse/report.hpp"
 
 namespace farside::check {
 namespace {
 
-constexpr int refused = 2;
 constexpr int found_something = 66;
-constexpr int killed = 128;
 
 pid_t launcher = 0;
 int exit_code = 0;
@@ -24,14 +23,14 @@ volatile std::sig_atomic_t running = 1;
 /// A job that is interrupted, perhaps because a race made it hang, still gets its report. The terminal's signals
 /// reach the launcher by themselves.
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
-  if (running == 0 && signal == SIGINT) _exit(killed + signal);
+  if (running == 0 && signal == SIGINT) _exit(exit_code_of_signal(signal));
   if (running != 0 && info->si_code != SI_KERNEL) kill(launcher, signal);
 }
 
 bool job_is_running(int options) {
   if (int status = 0; running != 0 && waitpid(launcher, &status, options) != 0) {
     running = 0;
-    exit_code = WIFSIGNALED(status) ? killed + WTERMSIG(status) : WEXITSTATUS(status);
+    exit_code = exit_code_of_status(status);
   }
   return running != 0;
 }
@@ -45,12 +44,17 @@ int analyse(const std::string& folder, const std::string& json) {
   const Analysis analysis = follow_trace(folder, [] { return job_is_running(WNOHANG); });
   if (!analysis.replay) {
     tell_user("nothing was checked: no rank got as far as starting MPI with Farside");
-    return exit_code != 0 ? exit_code : refused;
+    return exit_code != 0 ? exit_code : exit_refused;
   }
   const Report report = make_report(analysis, exit_code);
   std::fputs(report.text.c_str(), stderr);
   if (!json.empty()) write_text_file(json, report.json);
-  return report.findings > 0 ? found_something : exit_code;
+  // A job may well end with 0 and not finalise, as by shmem_global_exit. Its trace is then whole all the same.
+  const bool lost = exit_code == 0 && !analysis.whole;
+  if (lost)
+    tell_user("the end of a rank's trace is missing, so it was not checked; try another folder with --trace-in");
+  if (report.findings > 0) return found_something;
+  return lost ? exit_refused : exit_code;
 }
 
 }  // namespace
@@ -62,9 +66,9 @@ int main(int argc, char** argv) {
   launcher = words.size() == 3 ? static_cast<pid_t>(std::strtol(words[1].c_str(), nullptr, 10)) : 0;
   if (siginfo_t child{}; launcher <= 0 || waitid(P_PID, launcher, &child, WEXITED | WNOHANG | WNOWAIT) != 0) {
     farside::tell_user("this program is a part of `farside check`");
-    return refused;
+    return farside::exit_refused;
   }
-  int code = refused;
+  int code = farside::exit_refused;
   try {
     code = analyse(words[0], words[2]);
   } catch (const std::exception& error) {

@@ -3,9 +3,10 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "base/error.hpp"
+#include "base/join.hpp"
+#include "bench/cores.hpp"
 #include "cli/installation.hpp"
 #include "cli/launch.hpp"
 #include "cli/launcher_options.hpp"
@@ -51,12 +52,6 @@ Installed find_installed(const std::string& where) {
   fail(Fault::argument, "--mpi '{}' is neither mpich nor openmpi, nor a folder with an MPI's bin/mpiexec", where);
 }
 
-std::string joined(const Words& words, char separator) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : std::string(1, separator)) + word;
-  return text;
-}
-
 /// The launcher with its options.
 Words launcher_words(const BenchJob& job, const Installed& mpi) {
   const bool open_mpi = mpi.family == Family::openmpi;
@@ -66,7 +61,7 @@ Words launcher_words(const BenchJob& job, const Installed& mpi) {
     words = {"env", "I_MPI_ROOT=" + mpi.prefix.string(), "I_MPI_PIN=" + std::string(job.bind == "none" ? "0" : "1")};
   append(words, {mpi.launcher, "-n", std::to_string(job.ranks)});
   if (!job.bind.empty() && !mpi.is_intel()) append(words, {open_mpi ? "--bind-to" : "-bind-to", job.bind});
-  if (!job.hosts.empty()) append(words, {open_mpi ? "--host" : "-hosts", joined(job.hosts, ',')});
+  if (!job.hosts.empty()) append(words, {open_mpi ? "--host" : "-hosts", join(job.hosts, ",")});
   if (!job.ssh.empty())
     append(words,
            open_mpi ? Words{"--mca", "plm_rsh_agent", job.ssh} : Words{"-launcher", "ssh", "-launcher-exec", job.ssh});
@@ -125,24 +120,23 @@ void BenchJob::settle(const Words& rest) {
     next += length;
   }
   launcher_options = rest;
-  std::erase(launcher_options, "--");
+  if (next < rest.size()) launcher_options.erase(launcher_options.begin() + static_cast<std::ptrdiff_t>(next));
 
   int slots = 0;
   for (const std::string& host : hosts) slots += slots_of(host);
   if (ranks == 0) ranks = std::max(slots, 2);
   if (ranks < 2 || ranks > most_ranks) fail(Fault::argument, "-n must be from 2 to {}, not {}", most_ranks, ranks);
-  if (patience < 1 || patience > 86400)
-    fail(Fault::argument, "--patience must be from 1 to 86400 seconds, not {}", patience);
+  check_patience(patience);
   // The user's own options for the launcher may well bind or place ranks.
   if (bind.empty() && launcher_options.empty()) {
-    bind = hosts.empty() && static_cast<unsigned>(ranks) <= std::thread::hardware_concurrency() ? "core" : "none";
+    bind = hosts.empty() && ranks <= bench::count_cores(bench::allowed_cpus()) ? "core" : "none";
   }
 }
 
 std::string BenchJob::describe() const {
   std::string text = std::to_string(ranks);
   if (!bind.empty()) text += bind == "core" ? ", bound to cores" : ", not bound by the launcher";
-  if (!launcher_options.empty()) text += ", launched with " + joined(launcher_options, ' ');
+  if (!launcher_options.empty()) text += ", launched with " + join(launcher_options, " ");
   return text;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -30,13 +29,10 @@ Words names_in(Elf* elf, GElf_Word type, Entry* (*read)(Elf_Data*, int, Entry*),
 
 Binary::Binary(const Path& file) : descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
   elf_version(EV_CURRENT);
-  if (descriptor_ >= 0) elf_ = elf_begin(descriptor_, ELF_C_READ_MMAP, nullptr);
+  if (descriptor_.valid()) elf_ = elf_begin(descriptor_.number(), ELF_C_READ_MMAP, nullptr);
 }
 
-Binary::~Binary() {
-  elf_end(elf_);
-  if (descriptor_ >= 0) close(descriptor_);
-}
+Binary::~Binary() { elf_end(elf_); }
 
 bool Binary::is_elf() const { return elf_kind(elf_) == ELF_K_ELF; }
 

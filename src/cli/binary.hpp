@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/descriptor.hpp"
 #include "cli/process.hpp"
 
 struct Elf;
@@ -29,7 +30,7 @@ class Binary {
   [[nodiscard]] Words imports() const;
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
   Elf* elf_ = nullptr;
 };
 

@@ -32,7 +32,7 @@ int check_command(CommandLine& line) {
   job.parse(line);
   const Path analyser = require_part("libexec/farside/farside-analyse");
   require_part(recorder_library);
-  if (!json.empty()) write_text_file(json, "");
+  if (!json.empty()) require_writable(json);
 
   const std::string folder = make_trace_folder(trace_parent);
   try {

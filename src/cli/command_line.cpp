@@ -100,10 +100,12 @@ Words CommandLine::parse_up_to_program(Words* launcher_options) {
 Words CommandLine::parse_declared() {
   Words declared;
   Words others;
-  for (std::span<const std::string> rest = words_; !rest.empty();) {
+  std::span<const std::string> rest = words_;
+  while (!rest.empty() && rest.front() != "--") {
     const std::size_t length = declared_length(rest.front());
     take(rest, std::max<std::size_t>(length, 1), length > 0 ? declared : others);
   }
+  take(rest, rest.size(), others);
   parse(declared);
   return others;
 }

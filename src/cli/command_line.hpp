@@ -45,7 +45,7 @@ class CommandLine {
   /// stand among the declared ones and are moved there; before a "--", so may any word at all.
   Words parse_up_to_program(Words* launcher_options = nullptr);
 
-  /// Parses the declared options wherever they stand, and returns the other words, for a compiler.
+  /// Parses the declared options wherever they stand before a "--", and returns the other words, that one included.
   Words parse_declared();
 
  private:

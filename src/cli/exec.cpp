@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/join.hpp"
 #include "check/trace.hpp"
 #include "cli/commands.hpp"
 #include "cli/detect.hpp"
@@ -11,13 +12,7 @@
 namespace farside::cli {
 namespace {
 
-void set_list(const char* variable, const Words& items) {
-  std::string list;
-  for (const std::string& item : items) {
-    if (!item.empty()) list += (list.empty() ? "" : ":") + item;
-  }
-  setenv(variable, list.c_str(), 1);
-}
+void set_list(const char* variable, const Words& items) { setenv(variable, join(items, ":").c_str(), 1); }
 
 /// Puts the library last in LD_PRELOAD: a profiler there sees each call first, and its PMPI calls reach Farside.
 void preload(const Path& library) {

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/join.hpp"
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
 #include "layout/simd.hpp"
@@ -24,10 +25,7 @@ void print(const std::string& topic, const std::string& finding) {
 /// The first line of a launcher's answer that has a version in it.
 std::string version_of(const Path& launcher) {
   for (const std::string& line : split(output_of({launcher, "--version"}), "\n")) {
-    if (line.find_first_of("0123456789") == std::string::npos) continue;
-    std::string tidy;
-    for (const std::string& word : split(line, " \t")) tidy += (tidy.empty() ? "" : " ") + word;
-    return tidy;
+    if (line.find_first_of("0123456789") != std::string::npos) return join(split(line, " \t"), " ");
   }
   return "unknown version";
 }
@@ -46,9 +44,9 @@ void print_family(Family family) {
 }
 
 std::string simd() {
-  std::string all;
-  for (const std::string_view target : layout::simd_targets()) all += (all.empty() ? "" : ", ") + std::string(target);
-  return compose("{} (this machine can run {})", {layout::simd_target(), all});
+  const auto targets = layout::simd_targets();
+  return compose("{} (this machine can run {})",
+                 {layout::simd_target(), join(Words(targets.begin(), targets.end()), ", ")});
 }
 
 std::string shared_memory() {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/text_file.hpp"
 #include "cli/detect.hpp"
 #include "cli/installation.hpp"
 #include "cli/launcher_options.hpp"
@@ -14,30 +15,43 @@
 namespace farside::cli {
 namespace {
 
+/// The folder that the launcher's options name for the ranks to start in, or else the current one.
+std::string working_folder(const Words& options) {
+  for (auto word = options.begin(); word != options.end(); ++word) {
+    const std::size_t equals = word->find('=');
+    const std::string name = word->substr(0, equals);
+    if (name != "-wdir" && name != "--wdir" && name != "-wd" && name != "--wd") continue;
+    if (equals != std::string::npos) return word->substr(equals + 1);
+    if (word + 1 != options.end()) return word[1];
+  }
+  return ".";
+}
+
 /// Detects the host from the folder in which the ranks will start.
 Host host_of(const Job& job) {
   const Path here = std::filesystem::current_path();
-  const Words& options = job.launcher_options;
-  const auto option = std::ranges::find_if(options, [](const std::string& word) {
-    return word == "-wdir" || word == "--wdir" || word == "-wd" || word == "--wd";
-  });
-  if (options.end() - option > 1 && chdir(option[1].c_str()) != 0) {
-    fail_with_errno(Fault::argument, "cannot enter " + option[1]);
-  }
+  const std::string folder = working_folder(job.launcher_options);
+  if (chdir(folder.c_str()) != 0) fail_with_errno(Fault::argument, "cannot enter " + folder);
   Host host = detect_host(job.command, family_named(job.options.mpi));
   std::filesystem::current_path(here);
   return host;
+}
+
+/// The absolute path, since the ranks may start in another folder.
+std::string output_file(const std::string& name) {
+  require_writable(name);
+  return std::filesystem::absolute(name);
 }
 
 /// The words that go before each program, so that it alone gets Farside, and the launcher's own processes do not.
 Words exec_words(const RankOptions& options, Family family) {
   Words words = {own_program(), "exec", "--mpi=" + name_of(family)};
   if (options.host_buffers) words.emplace_back("--host-buffers");
-  if (!options.layouts.empty()) words.push_back("--save-layouts=" + writable_report(options.layouts).string());
+  if (!options.layouts.empty()) words.push_back("--save-layouts=" + output_file(options.layouts));
   if (options.report == "-") {
     words.emplace_back("--report=-");
   } else if (!options.report.empty()) {
-    words.push_back("--report=" + writable_report(options.report).string());
+    words.push_back("--report=" + output_file(options.report));
   }
   return words;
 }
@@ -57,15 +71,6 @@ std::size_t length_of_options(std::span<const std::string> words) {
 
 }  // namespace
 
-Path writable_report(const std::string& name) {
-  Path file = std::filesystem::absolute(name);
-  if (is_directory(file)) fail(Fault::argument, "cannot write the report to {}: it is a folder", name);
-  if (access((exists(file) ? file : file.parent_path()).c_str(), W_OK) != 0) {
-    fail_with_errno(Fault::argument, "cannot write the report to " + name);
-  }
-  return file;
-}
-
 Words prepare_open_mpi() {
   setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
   setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
@@ -82,6 +87,11 @@ Words prepare_open_mpi() {
     }
   }
   return options;
+}
+
+void check_patience(int seconds) {
+  if (seconds < 1 || seconds > 86400)
+    fail(Fault::argument, "--patience must be from 1 to 86400 seconds, not {}", seconds);
 }
 
 void declare_mpi_option(CommandLine& line, std::string& mpi) {

@@ -18,12 +18,12 @@ struct RankOptions {
   void declare(CommandLine& line);
 };
 
-/// Finds out now, not at the end of a long job, that its report cannot be written. Returns its absolute path.
-Path writable_report(const std::string& name);
-
 /// Makes Open MPI behave as Hydra does: any number of ranks, any user, and our variables on every host.
 /// The user's own settings win. Returns options for the launcher.
 Words prepare_open_mpi();
+
+/// Refuses a value of --patience that is out of range.
+void check_patience(int seconds);
 
 /// Declares --mpi alone.
 void declare_mpi_option(CommandLine& line, std::string& mpi);
@@ -42,8 +42,8 @@ struct Job {
   void parse(CommandLine& line);
 };
 
-/// Returns the mpiexec command that runs the job, for replace_process or run_process, and prepares this process's
-/// environment for it. Variables named FARSIDE_* that are set by now reach every rank, on other hosts too.
+/// Returns the mpiexec command that runs the job, and prepares this process's environment for it.
+/// Variables named FARSIDE_* that are set by now reach every rank, on other hosts too.
 Words prepare_launch(const Job& job);
 
 }  // namespace farside::cli

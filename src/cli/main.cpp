@@ -4,12 +4,11 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/exit_code.hpp"
 #include "cli/commands.hpp"
 
 namespace farside::cli {
 namespace {
-
-constexpr int refused = 2;
 
 struct Command {
   const char* name;
@@ -77,6 +76,6 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const std::exception& error) {
     farside::tell_user(error.what());
-    return farside::cli::refused;
+    return farside::exit_refused;
   }
 }

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text_file.hpp"
-#include "cli/launch.hpp"
 #include "report/page.hpp"
 #include "report/terminal.hpp"
 
@@ -17,7 +16,7 @@ void Output::declare(CommandLine& line) {
 
 void Output::check() const {
   for (const std::string& file : {json, html}) {
-    if (!file.empty()) writable_report(file);
+    if (!file.empty()) require_writable(file);
   }
   if (!json.empty() && json == html) fail(Fault::argument, "--json and --html both name {}", json);
 }

@@ -15,6 +15,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/exit_code.hpp"
 
 namespace farside::cli {
 namespace {
@@ -48,8 +49,7 @@ pid_t spawn(const Words& command, std::optional<int> output) {
 int wait_for(pid_t child) {
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) fail_with_errno(Fault::other, "cannot wait for a process");
-  constexpr int killed = 128;
-  return WIFSIGNALED(status) ? killed + WTERMSIG(status) : WEXITSTATUS(status);
+  return exit_code_of_status(status);
 }
 
 /// Returns whether the output came to its end in time.
@@ -113,8 +113,6 @@ void replace_process(const Words& command) {
 }
 
 pid_t start_process(const Words& command) { return spawn(command, std::nullopt); }
-
-int run_process(const Words& command) { return wait_for(start_process(command)); }
 
 std::optional<int> follow_process(const Words& command, int patience,
                                   const std::function<bool(const std::string&)>& on_line) {

@@ -33,11 +33,8 @@ Path require_program(const std::string& name);
 /// Starts the command as a child of this process.
 pid_t start_process(const Words& command);
 
-/// Runs the command to its end, and returns its exit code, or 128 plus the signal that killed it.
-int run_process(const Words& command);
-
-/// Runs the command, and hands over each line of its standard output and error. It reads no input. Returns as
-/// run_process does; or ends it and returns nothing, once `on_line` has not said true for `patience` seconds.
+/// Runs the command, and hands over each line of its standard output and error. It reads no input. Returns its exit
+/// code as a shell would; or ends it and returns nothing, once `on_line` has not said true for `patience` seconds.
 std::optional<int> follow_process(const Words& command, int patience,
                                   const std::function<bool(const std::string&)>& on_line);
 

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/error.hpp"
+#include "base/join.hpp"
 #include "litmus/runner.hpp"
 
 namespace farside::litmus {
@@ -14,11 +15,8 @@ class Mpi final : public Library {
  public:
   explicit Mpi(const model::Program& program) : program_(program) {
     const model::AccumulateOrdering& kept = program.ordering;
-    std::string ordering;
-    for (const auto& [name, on] :
-         {std::pair{"rar", kept.rar}, {"raw", kept.raw}, {"war", kept.war}, {"waw", kept.waw}}) {
-      if (on) ordering += (ordering.empty() ? "" : ",") + std::string(name);
-    }
+    const std::string ordering =
+        join({kept.rar ? "rar" : "", kept.raw ? "raw" : "", kept.war ? "war" : "", kept.waw ? "waw" : ""}, ",");
     MPI_Info info{};
     MPI_Info_create(&info);
     MPI_Info_set(info, "accumulate_ordering", ordering.empty() ? "none" : ordering.c_str());

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <map>
@@ -99,17 +100,34 @@ class Runner {
   std::minstd_rand random_;
 };
 
+/// Lets the command tell a slow job from a hung one. It goes by time, since a run may take a microsecond or a second.
+class Heartbeat {
+ public:
+  void beat() {
+    if (Clock::now() < next_) return;
+    next_ = Clock::now() + std::chrono::milliseconds(200);
+    std::puts("running");
+    std::fflush(stdout);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point next_;
+};
+
 void run_file(const std::string& file, std::int64_t runs, Job job) {
   constexpr int runs_per_batch = 256;
   const model::Program program = model::read_program(file);
   if (program.ranks != job.ranks) fail(Fault::argument, "{} needs {} ranks, not {}", file, program.ranks, job.ranks);
   Runner runner(program, job.rank);
   std::map<model::Outcome, std::int64_t> seen;
+  Heartbeat heartbeat;
   const auto cells = std::ssize(program.cells);
   for (std::int64_t done = 0; done < runs;) {
     std::vector<Value> batch;
     int size = 0;
     for (; size < runs_per_batch && done < runs; ++size, ++done) {
+      if (job.rank == 0) heartbeat.beat();
       const model::Outcome outcome = runner.run_once();
       batch.insert(batch.end(), outcome.begin(), outcome.end());
     }

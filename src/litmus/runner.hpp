@@ -1,5 +1,6 @@
 // Runs litmus programs for real. `farside litmus --run` launches it as: RUNNER RUNS FILE...
-// Rank 0 prints "outcome COUNT VALUE..." for each outcome that it has seen, and "end" after each file.
+// For each file, rank 0 prints "running" now and then while runs keep ending, then "outcome COUNT VALUE..." for each
+// outcome that it has seen, and "end".
 #pragma once
 
 #include <array>

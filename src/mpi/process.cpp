@@ -38,7 +38,19 @@ bool host_buffers_declared() {
 const char* output_path(const char* variable) {
   MPI_Comm parent{};
   HOST(Comm_get_parent)(&parent);
-  return parent == MPI_COMM_NULL ? std::getenv(variable) : nullptr;
+  const char* path = std::getenv(variable);
+  return parent == MPI_COMM_NULL && path != nullptr && *path != '\0' ? path : nullptr;
+}
+
+/// The job goes on, since the program may yet make the folder.
+void warn_of_unwritable_outputs() {
+  for (const char* path : {output_path("FARSIDE_REPORT"), output_path("FARSIDE_SAVE_LAYOUTS")}) {
+    try {
+      if (path != nullptr && std::string_view(path) != "-") require_writable(path);
+    } catch (const Error& error) {
+      tell_user(compose("{}; unless that changes before MPI_Finalize, the file will be lost", {error.what()}));
+    }
+  }
 }
 
 /// What each rank brings to the decisions that all must take alike.
@@ -129,6 +141,7 @@ void start() {
   the_world = new World;
   stop_at_finalize();
   agree();
+  if (world().rank() == 0) warn_of_unwritable_outputs();
   if (agreed.gpu_buffers) {
     process.why_forwarding = "buffers may be in GPU memory";
     if (world().rank() != 0) return;

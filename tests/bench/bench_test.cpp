@@ -4,7 +4,7 @@
 #include "bench/session.hpp"
 #include "bench/worker/transfers.hpp"
 #include "report/tables.hpp"
-#include "support/scratch_file.hpp"
+#include "support/refusal.hpp"
 
 namespace farside::bench {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "model/enumerate.hpp"
+#include "support/refusal.hpp"
 
 namespace farside::model {
 namespace {
@@ -17,12 +18,7 @@ std::vector<std::string> outcomes_of(const std::string& text) {
 }
 
 std::string refusal_of(const std::string& text) {
-  try {
-    outcomes_of(text);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "accepted";
+  return test::refusal_of([&] { outcomes_of(text); });
 }
 
 const std::string head = "litmus 1\nvar x on 0\n";
@@ -134,8 +130,8 @@ TEST(Litmus, ShuffledProgramsAreJudgedOrRefused) {
         for (const Step& step : steps) text += step.rank == rank ? step.text + '\n' : "";
       }
       const std::string result = refusal_of(text);
-      judged += result == "accepted" ? 1 : 0;
-      EXPECT_TRUE(result == "accepted" || result.starts_with("t:")) << result;
+      judged += result == test::not_refused ? 1 : 0;
+      EXPECT_TRUE(result == test::not_refused || result.starts_with("t:")) << result;
     }
   }
   EXPECT_GT(judged, 200);

@@ -4,6 +4,7 @@
 #include "report/quantity.hpp"
 #include "report/tables.hpp"
 #include "report/terminal.hpp"
+#include "support/refusal.hpp"
 #include "support/scratch_file.hpp"
 
 namespace farside::report {

@@ -7,6 +7,7 @@
 #include "simulate/card.hpp"
 #include "simulate/experiment.hpp"
 #include "simulate/study.hpp"
+#include "support/refusal.hpp"
 #include "support/scratch_file.hpp"
 
 namespace farside::simulate {

@@ -1,13 +1,13 @@
-// For tests of what reads files, and of the messages with which it refuses them.
+// For tests of what reads files.
 #pragma once
 
-#include <gtest/gtest.h>
 #include <sys/mman.h>
+
+#include <cstdlib>
+#include <filesystem>
 
 #include "base/descriptor.hpp"
 #include "base/text_file.hpp"
-
-#define EXPECT_SAYS(text, part) EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, text)
 
 namespace farside::test {
 
@@ -21,15 +21,22 @@ class ScratchFile {
   Descriptor file_{memfd_create("scratch", MFD_CLOEXEC)};
 };
 
-/// The message of the Error that `act` throws.
-template <class Act>
-std::string refusal_of(Act act) {
-  try {
-    act();
-  } catch (const Error& error) {
-    return error.what();
+/// A folder that is removed with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    if (mkdtemp(path_.data()) == nullptr) fail_with_errno(Fault::other, "cannot make " + path_);
   }
-  return "(nothing was refused)";
-}
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_ = std::filesystem::temp_directory_path() / "farside-XXXXXX";
+};
 
 }  // namespace farside::test

@@ -43,9 +43,10 @@ class Bench(JobTest):
             (self.folder / folder).mkdir(parents=True)
         (self.folder / "mpi/lib" / library).touch()
         (self.folder / "mpi/bin/mpiexec").symlink_to(launcher)
-        self.script(f"mpi/bin/{launcher}", '#!/bin/sh\necho "$1 $2 $3 $4 $5"\nexec sleep 100\n')
-        result = self.attempt(FARSIDE, "bench", "--mpi", "my=mpi", "--patience", 1, "-wdir", "/", "-n", 3, "--", "-odd")
-        self.assert_refused(result, "cannot run a job on my: no progress in 1 s: -n 3 -wdir / -odd")
+        self.script(f"mpi/bin/{launcher}", '#!/bin/sh\necho "$1 $2 $3 $4 $5 $6 $7"\nexec sleep 100\n')
+        words = ("-wdir", "/", "-n", 3, "--", "-odd", "--runs", "x")
+        result = self.attempt(FARSIDE, "bench", "--mpi", "my=mpi", "--patience", 1, *words)
+        self.assert_refused(result, "cannot run a job on my: no progress in 1 s: -n 3 -wdir / -odd --runs x")
 
     def test_saved_layouts_are_simulated(self) -> None:
         program = BUILD / f"tests/bin/saved_layouts-{FAMILY}"

@@ -97,9 +97,24 @@ class CheckTest(JobTest):
         result, report = self.check("none")
         self.assertEqual((result.returncode, report["findings"]), (3, []))
 
+    def test_a_lost_trace_is_no_clean_result_but_an_early_end_is(self) -> None:
+        self.build("faults.c")
+        for fault, code in ("quit", 0), ("lose-trace", 2):
+            result, _ = self.check(fault)
+            self.assertEqual((result.returncode, "trace is missing" in result.stderr), (code, code != 0), result.stderr)
+
+    def test_earlier_findings_stay_when_nothing_is_checked(self) -> None:
+        (self.folder / "old.json").write_text("{}")
+        self.assert_refused(self.attempt(FARSIDE, "check", "-n", 2, "--json", "old.json", "./missing"), "not found")
+        self.assertEqual((self.folder / "old.json").read_text(), "{}")
+        result = self.attempt(FARSIDE, "check", "-n", 1, "--mpi", FAMILY, "--json", "new.json", "sh", "-c", "true")
+        self.assert_refused(result, "nothing was checked")
+        self.assertFalse((self.folder / "new.json").exists())
+
     def test_refusals(self) -> None:
         self.assert_refused(self.attempt(FARSIDE, "check", "-n", 2, "./missing"), "not found")
         self.assert_refused(self.attempt(FARSIDE, "check", "-n", 2, "--trace-in", "no/such", "true"), "no/such")
+        self.assert_refused(self.attempt(FARSIDE, "check", "-n", 2, "--json", "no/such", "true"), "cannot write no/such")
         self.assertEqual(list(self.folder.iterdir()), [])
 
 

@@ -1,5 +1,6 @@
 """farside run, exec and info."""
 
+import re
 import signal
 import unittest
 
@@ -42,6 +43,13 @@ class Launching(JobTest):
     def test_exec_under_the_launcher_of_the_user(self) -> None:
         self.succeed(MPIEXEC, "-n", 2, FARSIDE, "exec", "--report", "report.json", "env", PROBE, **PERMISSIVE)
         self.assert_handled("MPI_Put", 2)
+
+    def test_exec_says_at_the_start_that_a_file_cannot_be_written(self) -> None:
+        options = ("--report", "no/report.json", "--save-layouts", "no/layouts.json")
+        result = self.attempt(MPIEXEC, "-n", 2, FARSIDE, "exec", *options, PROBE, **PERMISSIVE)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        warned = re.findall(r"cannot write \S*/no/(\w+)\.json: .* before MPI_Finalize", result.stderr)
+        self.assertEqual(warned, ["report", "layouts"])
 
     def test_the_report_as_a_table(self) -> None:
         self.assertRegex(self.succeed(FARSIDE, "run", "-n", 2, "--report", "-", PROBE), r"\nMPI_Put +2 +0\n")
@@ -103,7 +111,9 @@ class BadInput(JobTest):
             (["run", PROBE], "-n is required"),
             (["run", "-n", 0, PROBE], "at least 1"),
             (["run", "-n", "two", PROBE], "two"),
-            (["run", "-n", 2, "--report", "no/such/report.json", PROBE], "cannot write the report"),
+            (["run", "-n", 2, "--report", "no/such/report.json", PROBE], "cannot write no/such/report.json"),
+            (["run", "-n", 2, "--report", ".", PROBE], "it is a folder"),
+            (["run", "-n", 2, "--wdir=no/such", PROBE], "cannot enter no/such"),
             (["run", "-n", 1, PROBE, ":", "-n", 1], "no program given after ':'"),
         ]
         for words, reason in cases:

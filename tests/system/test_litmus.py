@@ -29,6 +29,22 @@ class LitmusTest(JobTest):
             seen = re.findall(r"[xy]=2  seen (\d+) times$", output, re.MULTILINE)
             self.assertEqual(sum(map(int, seen)), 20)
 
+    def test_a_wait_that_never_ends_comes_after_the_verdict(self) -> None:
+        file = self.folder / "a.litmus"
+        file.write_text(
+            "litmus 1\nvar x on 0\nrank 0: lock_all; replace x 1; flush; replace x 2; unlock_all\n"
+            "rank 1: lock_all; await x 1; unlock_all\n"
+        )
+        result = self.attempt(FARSIDE, "litmus", "--mpi", FAMILY, "--run", "--patience", 4, file)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertRegex(result.stdout, r"(?s)1 outcome is allowed\n  x=2\n.*a wait never ended")
+
+    def test_a_long_run_outlasts_the_patience(self) -> None:
+        words: list[Word] = [FARSIDE, "litmus", "--mpi", FAMILY, "--run", "--runs", 10**12, "--patience", 3]
+        result = self.attempt("timeout", 5, *words, SHIPPED / "counter.litmus")
+        self.assertEqual(result.returncode, 124, result.stdout + result.stderr)
+        self.assertNotIn("never ended", result.stdout)
+
     def test_exit_codes(self) -> None:
         file = self.folder / "a.litmus"
         file.write_text("litmus 1\nvar x on 0\nrank 0: store x 1\nalways x=2\n")

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -29,7 +30,13 @@ class Stream {
     return Record{event(), {&chunk_[at_] + sizeof(model::Event), event().extra_bytes}};
   }
 
-  void pop() { at_ += stored_size(event()); }
+  void pop() {
+    finished_ = finished_ || event().kind == model::Event::Kind::finish;
+    at_ += stored_size(event());
+  }
+
+  /// A rank either finalises or, however else it ends, leaves one chunk open.
+  [[nodiscard]] bool reached_end() const { return finished_ || !sealed_; }
 
  private:
   [[nodiscard]] const model::Event& event() const { return *reinterpret_cast<const model::Event*>(&chunk_[at_]); }
@@ -46,16 +53,25 @@ class Stream {
     unlink(name.c_str());
     at_ = 0;
     ++number_;
+    sealed_ = sealed;
     return true;
   }
 
   const std::string* folder_;
   int rank_;
   std::int64_t number_ = 0;
+  bool sealed_ = true;
+  bool finished_ = false;
   std::vector<std::byte> chunk_;
   std::size_t size_ = 0;
   std::size_t at_ = 0;
 };
+
+/// NFS remembers that a name was missing, for up to a minute, until it sees that the folder has changed. Opening the
+/// folder makes it ask the server.
+void refresh(const std::string& folder) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
 
 bool take_turn(Replay& replay, Stream& stream, int rank, bool ended) {
   for (int done = 0; done < events_per_turn; ++done) {
@@ -99,10 +115,13 @@ Analysis follow_trace(const std::string& folder, const std::function<bool()>& jo
     for (int rank = 0; rank < analysis.ranks; ++rank)
       progress |= take_turn(*analysis.replay, streams[rank], rank, ended);
     if (progress) continue;
-    if (ended && !force_one(analysis, streams)) return analysis;
+    if (ended && !force_one(analysis, streams)) break;
     ended = ended || !job_is_running();
     if (!ended) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    refresh(folder);
   }
+  analysis.whole = std::all_of(streams.begin(), streams.end(), std::mem_fn(&Stream::reached_end));
+  return analysis;
 }
 
 }  // namespace farside::check

@@ -13,6 +13,8 @@ struct Analysis {
   int ranks = 0;
   /// Events whose partner in another process never came.
   std::int64_t unmatched = 0;
+  /// Whether each rank's trace was found up to its last chunk.
+  bool whole = false;
 };
 
 /// Replays the trace in the folder while the job writes it, and returns once the job has ended and all is read.

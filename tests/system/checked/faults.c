@@ -1,6 +1,7 @@
 /* Programs that do not end well. */
 #include <mpi.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 int main(int argc, char** argv) {
@@ -18,6 +19,10 @@ int main(int argc, char** argv) {
     MPI_Win_unlock_all(win);
   }
   MPI_Win_free(&win);
+  if (strcmp(argv[1], "quit") == 0 && rank == 1) MPI_Abort(MPI_COMM_WORLD, 0);
+  if (strcmp(argv[1], "lose-trace") == 0 && rank == 1) {
+    MPI_Abort(MPI_COMM_WORLD, system("rm \"$FARSIDE_CHECK_TRACE\"/1.*.open"));
+  }
   MPI_Finalize();
   return 3;
 }
