@@ -3,7 +3,7 @@
 //
 //   farside run -n N bench-collectives-<family> blocking|computing [NAME]
 //
-// blocking:  the blocking calls, and an 8-byte ping-pong
+// blocking:  the blocking calls that `farside bench` lacks, and an 8-byte ping-pong
 // computing: a nonblocking call, a fixed amount of arithmetic on every rank, and the wait
 #include <dlfcn.h>
 #include <mpi.h>
@@ -27,16 +27,10 @@ struct Library {
   FUNCTION(Send);
   FUNCTION(Recv);
   FUNCTION(Wait);
-  FUNCTION(Barrier);
-  FUNCTION(Bcast);
   FUNCTION(Gather);
   FUNCTION(Scatter);
-  FUNCTION(Allgather);
   FUNCTION(Allgatherv);
-  FUNCTION(Alltoall);
   FUNCTION(Alltoallv);
-  FUNCTION(Reduce);
-  FUNCTION(Allreduce);
   FUNCTION(Reduce_scatter_block);
   FUNCTION(Scan);
   FUNCTION(Ibarrier);
@@ -110,16 +104,10 @@ std::vector<Case> cases_of(Buffers& b, bool blocking) {
             {"iallreduce", [=](L mpi) { mpi.Iallreduce(in, out, n, type, MPI_SUM, all, request); }}};
   }
   return {{"ping-pong", [&b](L mpi) { ping_pong(mpi, b); }, false},
-          {"barrier", [=](L mpi) { mpi.Barrier(all); }, false},
-          {"bcast", [=](L mpi) { mpi.Bcast(cast, n, type, 0, all); }},
           {"gather", [=](L mpi) { mpi.Gather(in, n, type, out, n, type, 0, all); }},
           {"scatter", [=](L mpi) { mpi.Scatter(in, n, type, out, n, type, 0, all); }},
-          {"allgather", [=](L mpi) { mpi.Allgather(in, n, type, out, n, type, all); }},
           {"allgatherv", [=](L mpi) { mpi.Allgatherv(in, n, type, out, counts, firsts, type, all); }},
-          {"alltoall", [=](L mpi) { mpi.Alltoall(in, n, type, out, n, type, all); }},
           {"alltoallv", [=](L mpi) { mpi.Alltoallv(in, counts, firsts, type, out, counts, firsts, type, all); }},
-          {"reduce", [=](L mpi) { mpi.Reduce(in, out, n, type, MPI_SUM, 0, all); }},
-          {"allreduce", [=](L mpi) { mpi.Allreduce(in, out, n, type, MPI_SUM, all); }},
           {"reduce_scatter", [=](L mpi) { mpi.Reduce_scatter_block(in, out, n, type, MPI_SUM, all); }},
           {"scan", [=](L mpi) { mpi.Scan(in, out, n, type, MPI_SUM, all); }}};
 }
