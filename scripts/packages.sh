@@ -9,7 +9,7 @@ build_packages=(
 mpich_packages=(mpich libmpich-dev)
 openmpi_packages=(openmpi-bin libopenmpi-dev)
 test_packages=(
-  gfortran libbenchmark-dev libgtest-dev libgmock-dev librapidcheck-dev python3 python3-mpi4py
+  gfortran libgtest-dev libgmock-dev librapidcheck-dev python3 python3-mpi4py
   chromium dpkg-dev environment-modules file git iproute2 nwchem-openmpi
 )
 lint_packages=(clang-format clang-tidy mypy shellcheck)
