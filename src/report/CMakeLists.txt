@@ -1,8 +1,11 @@
 farside_room(report farside_base)
 
 # The page carries Chart.js, so that it opens with no network.
-find_file(FARSIDE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
-  DOC "Chart.js 3 or 4 as one file (Debian: libjs-chart.js)")
+find_file(FARSIDE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3 or 4 as one file")
+if(NOT EXISTS "${FARSIDE_CHART_JS}")
+  message(FATAL_ERROR "Chart.js was not found: install libjs-chart.js, or give -DFARSIDE_CHART_JS=/path/to/chart.min.js "
+                      "(see docs/installation.md).")
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html page.css page.js ${FARSIDE_CHART_JS})
 file(READ ${FARSIDE_CHART_JS} library)
 file(READ page.css style)
