@@ -1,29 +1,23 @@
 #include "fabric/heap.hpp"
 
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 namespace {
 
-constexpr std::size_t page = 4096;
 constexpr std::size_t spares_of_a_size = 8;
-constexpr std::size_t page_aligned_from = 4 * page;
+constexpr std::size_t large_alignment = 4096;
+constexpr std::size_t smallest_large = 4 * large_alignment;
 
 std::string file_name(std::uint64_t token) { return compose("farside-{:016x}", {token}); }
-
-std::uint64_t random_token() {
-  std::uint64_t token = 0;
-  if (getrandom(&token, sizeof token, 0) < 0) fail_with_errno(Fault::other, "cannot draw a random number");
-  return token;
-}
 
 /// Shared pages are not counted until they are touched, so this applies the kernel's own rule for private ones.
 void require_room_on_machine(std::size_t size) {
@@ -40,17 +34,15 @@ Heap& Heap::of_process() {
   return heap;
 }
 
-Heap::Heap() : token_(random_token()), file_(create_memory_file(file_name(token_))), view_(getpid(), file_.number()) {}
+Heap::Heap() : token_(random_word()), file_(create_memory_file(file_name(token_))), view_(getpid(), file_.number()) {}
 
 bool Heap::is_at(pid_t process, int descriptor, std::uint64_t token) {
-  std::array<char, 64> name{};
-  return readlink(compose("/proc/{}/fd/{}", {process, descriptor}).c_str(), name.data(), name.size() - 1) > 0 &&
-         std::string_view(name.data()).starts_with("/memfd:" + file_name(token));
+  return is_memory_file_of(process, descriptor, file_name(token));
 }
 
 std::byte* Heap::allocate(std::size_t size) {
   if (size > most_kept) require_room_on_machine(size);
-  const std::size_t alignment = size < page_aligned_from ? cache_line : page;
+  const std::size_t alignment = size < smallest_large ? cache_line : large_alignment;
   size = (std::max(size, std::size_t{1}) + alignment - 1) & ~(alignment - 1);
 
   const std::scoped_lock lock(lock_);
@@ -108,6 +100,8 @@ void Heap::add_segment(std::size_t size) {
 }
 
 void Heap::cool_down_to(std::size_t kept) {
+  // The kernel's own size: it rounds a length up to that, and would zero the start of the next block.
+  const auto page = static_cast<std::size_t>(getpagesize());
   while (warm_.total() > kept) {
     FreeList::Range range = warm_.take_largest();
     if (const std::size_t excess = (warm_.total() + range.size - kept + page - 1) / page * page; excess < range.size) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -31,10 +32,6 @@ void* map_segment(void* address, int segment, int flags, const Descriptor& file)
 }
 
 }  // namespace
-
-Descriptor open_descriptor_of(pid_t process, int number, int flags) {
-  return Descriptor(open(compose("/proc/{}/fd/{}", {process, number}).c_str(), flags | O_CLOEXEC));
-}
 
 HeapView::HeapView(pid_t owner, int descriptor) : owner_(owner), descriptor_(descriptor), own_(owner == getpid()) {
   static std::once_flag handlers_set;

@@ -15,9 +15,6 @@ namespace farside::fabric {
 /// A place in one process's heap that means the same to every process of the machine. Never zero.
 using Offset = std::uint64_t;
 
-/// Opens another process's descriptor anew; the result is invalid where the kernel refuses.
-Descriptor open_descriptor_of(pid_t process, int number, int flags);
-
 /// A heap, mapped here. The heap is one unnamed, sparse file; its segment k is the bytes [2^k, 2^(k+1)), and is
 /// mapped on first use. So an offset names its segment, and the address space in use follows the heap's size.
 class HeapView {

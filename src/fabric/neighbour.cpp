@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 

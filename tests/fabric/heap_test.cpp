@@ -1,13 +1,24 @@
 #include "fabric/heap.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
+#include <span>
 
 #include "base/error.hpp"
+
+namespace {
+int pretended_page_size = 0;
+}
+
+extern "C" int getpagesize() noexcept {
+  return pretended_page_size != 0 ? pretended_page_size : static_cast<int>(getauxval(AT_PAGESZ));
+}
 
 namespace farside::fabric {
 namespace {
@@ -72,6 +83,23 @@ TEST(Heap, ReturnsFreedMemoryPastItsLimit) {
     EXPECT_GE(resident_bytes(heap), 2 * Heap::most_kept);
   }
   EXPECT_LE(resident_bytes(heap), Heap::most_kept + 2 * mebibyte);
+}
+
+// A kernel with such pages would zero all of the last one, and with it the start of the next block.
+TEST(Heap, ReturnsOnlyWholePagesOfTheKernelsSize) {
+  constexpr std::size_t page = std::size_t{64} << 10;
+  Heap& heap = Heap::of_process();
+  const std::size_t size = 2 * Heap::most_kept + page / 4;
+  std::byte* block = heap.allocate(size);
+  const std::size_t in_last_page = (heap.view().offset_of(block).value_or(0) + size) % page;
+  ASSERT_GT(in_last_page, 0U);
+  const std::span tail(block + size - in_last_page - 1, in_last_page + 1);
+  std::fill(tail.begin(), tail.end(), std::byte{1});
+  pretended_page_size = page;
+  heap.release(block);
+  pretended_page_size = 0;
+  EXPECT_EQ(tail.front(), std::byte{0});
+  EXPECT_EQ(std::count(tail.begin(), tail.end(), std::byte{1}), in_last_page);
 }
 
 TEST(Heap, AForkedChildKeepsItsWritesAndFreesToItself) {

@@ -13,7 +13,7 @@ const IpAddress mask = ip(255, 255, 255, 0);
 const std::vector<Interface> here{
     {"public", ip(192, 0, 2, 1), mask}, {"docker0", ip(172, 17, 0, 1), mask}, {"cluster", ip(10, 0, 0, 1), mask}};
 
-std::string towards(const std::vector<Addresses>& machines) {
+std::string towards(const std::vector<IpAddresses>& machines) {
   return interfaces_towards(machines, here,
                             [](const IpAddress& to) { return to[12] == 10 ? ip(10, 0, 0, 1) : ip(192, 0, 2, 1); });
 }

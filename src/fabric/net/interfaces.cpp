@@ -45,7 +45,7 @@ const Interface* owner_of(std::span<const Interface> interfaces, const std::opti
   return found == interfaces.end() ? nullptr : &*found;
 }
 
-std::set<std::string> towards(const Addresses& machine, std::span<const Interface> interfaces, const Route& route) {
+std::set<std::string> towards(const IpAddresses& machine, std::span<const Interface> interfaces, const Route& route) {
   std::vector<IpAddress> all;
   std::copy_if(machine.begin(), machine.end(), back_inserter(all), [](const auto& any) { return any != IpAddress{}; });
   // An address that both have is a bridge for containers. If all are such, the two share their network.
@@ -82,8 +82,8 @@ std::vector<Interface> local_interfaces() {
   return interfaces;
 }
 
-Addresses addresses_of(std::span<const Interface> interfaces) {
-  Addresses addresses{};
+IpAddresses addresses_of(std::span<const Interface> interfaces) {
+  IpAddresses addresses{};
   for (std::size_t i = 0; i < std::min(addresses.size(), interfaces.size()); ++i) addresses[i] = interfaces[i].address;
   return addresses;
 }
@@ -110,10 +110,10 @@ std::optional<IpAddress> source_towards(const IpAddress& destination) {
   return ip_address(&place.any);
 }
 
-std::string interfaces_towards(std::span<const Addresses> machines, std::span<const Interface> interfaces,
+std::string interfaces_towards(std::span<const IpAddresses> machines, std::span<const Interface> interfaces,
                                const Route& route) {
   std::set<std::string> names;
-  for (const Addresses& machine : machines) names.merge(towards(machine, interfaces, route));
+  for (const IpAddresses& machine : machines) names.merge(towards(machine, interfaces, route));
   std::string list;
   for (const std::string& name : names) list += (list.empty() ? "" : ",") + name;
   return list.empty() ? "lo" : list;

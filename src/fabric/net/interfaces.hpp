@@ -21,11 +21,11 @@ struct Interface {
 };
 
 /// What a machine tells the others: its first few addresses.
-using Addresses = std::array<IpAddress, 16>;
+using IpAddresses = std::array<IpAddress, 16>;
 
 /// The addresses of the interfaces that are up, IPv4 first, without loopback and link-local ones.
 std::vector<Interface> local_interfaces();
-Addresses addresses_of(std::span<const Interface> interfaces);
+IpAddresses addresses_of(std::span<const Interface> interfaces);
 
 /// The local address from which the kernel would send to that one. Nothing is sent.
 std::optional<IpAddress> source_towards(const IpAddress& destination);
@@ -33,7 +33,7 @@ using Route = std::function<std::optional<IpAddress>(const IpAddress&)>;
 
 /// Names, with commas between them. For each machine: the interfaces that share a subnet with it, or else the one
 /// that the kernel routes through. Loopback if that gives none.
-std::string interfaces_towards(std::span<const Addresses> machines, std::span<const Interface> interfaces,
+std::string interfaces_towards(std::span<const IpAddresses> machines, std::span<const Interface> interfaces,
                                const Route& route = source_towards);
 
 }  // namespace farside::fabric

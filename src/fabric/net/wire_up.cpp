@@ -1,11 +1,12 @@
 #include "fabric/net/wire_up.hpp"
 
 #include <dlfcn.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "fabric/net/interfaces.hpp"
 #include "fabric/net/shuffle.hpp"
 
@@ -22,8 +23,8 @@ struct Card {
 
 std::string choose_interfaces(Host& host, const Placement& placement) {
   const std::vector<Interface> interfaces = local_interfaces();
-  const std::vector<Addresses> by_rank = host.gather_from(host.size(), addresses_of(interfaces));
-  std::vector<Addresses> other_machines;
+  const std::vector<IpAddresses> by_rank = host.gather_from(host.size(), addresses_of(interfaces));
+  std::vector<IpAddresses> other_machines;
   for (int rank = 0; rank < host.size(); ++rank) {
     if (placement.machine[rank] == rank && rank != placement.machine[placement.self]) {
       other_machines.push_back(by_rank[rank]);
@@ -52,13 +53,10 @@ std::unique_ptr<Transport> open_transport(const Options& options, const Transpor
   return std::unique_ptr<Transport>(open(settings, trouble));
 }
 
-Card card_for(const Transport* transport, std::string& trouble) {
+Card card_for(const Transport* transport) {
   Card card{};
   if (transport == nullptr) return card;
-  if (getrandom(&card.random, sizeof card.random, 0) != sizeof card.random) {
-    trouble = "the kernel gives no random numbers for the job's key";
-    return card;
-  }
+  card.random = random_word();  // cannot fail on one rank alone: each has drawn one for its heap
   card.address_length = static_cast<std::uint32_t>(transport->address().size());
   card.largest_frame = static_cast<std::uint32_t>(transport->largest_frame());
   gethostname(card.host_name.data(), card.host_name.size() - 1);
@@ -104,7 +102,7 @@ std::unique_ptr<Network> wire_up(Host& host, const Placement& placement, const O
   std::string trouble;
   const TransportSettings settings{.interfaces = choose_interfaces(host, placement), .rdma = options.rdma};
   std::unique_ptr<Transport> transport = open_transport(options, settings, trouble);
-  const Card card = card_for(transport.get(), trouble);
+  const Card card = card_for(transport.get());
   if (!all_succeeded(host, card.largest_frame > 0, trouble)) return nullptr;
 
   Directory directory = agree_on_directory(host, host.gather_from(host.size(), card), transport->address());

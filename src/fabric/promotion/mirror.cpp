@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "fabric/heap_view.hpp"
+#include "fabric/memory_file.hpp"
 
 namespace farside::fabric {
 
