@@ -30,13 +30,6 @@ inline void full_fence() noexcept {
 /// Orders every earlier load before every later load and store. On x86-64 it takes no instruction.
 inline void load_fence() noexcept { std::atomic_thread_fence(std::memory_order_acquire); }
 
-/// Makes a full fence of the atomic read-modify-write just before it, which on x86-64 is one already.
-inline void fence_after_atomic() noexcept {
-#if !defined(__x86_64__)
-  full_fence();
-#endif
-}
-
 /// For short sections in which nobody waits for a peer. It also works in memory that processes share.
 class SpinLock {
  public:

@@ -101,8 +101,8 @@ void RingReader::drain(const Receivers& receivers) noexcept {
     std::byte* record = ring_->record(read_, capacity_);
     const Prefix prefix = prefix_of(record);
     if (prefix.stamp != stamp_for(read_)) return;
-    if (prefix.channel != padding_channel) {
-      receivers[prefix.channel]->receive(from_, {record + sizeof(Prefix), prefix.size});
+    if (Receiver* receiver = prefix.channel == padding_channel ? nullptr : receivers[prefix.channel]) {
+      receiver->receive(from_, {record + sizeof(Prefix), prefix.size});
     }
     read_ += record_length(prefix.size);
     ring_->read.store(read_, std::memory_order_release);

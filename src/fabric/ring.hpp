@@ -41,7 +41,7 @@ class RingReader {
 
   /// Whether a record is waiting.
   [[nodiscard]] bool ready() const noexcept;
-  /// Hands over what is waiting, at most one lap of it.
+  /// Hands over what is waiting, at most one lap of it. What has no receiver any more is dropped.
   void drain(const Receivers& receivers) noexcept;
 
  private:
@@ -51,17 +51,19 @@ class RingReader {
   Ticket read_ = 0;
 };
 
-/// What a writer puts into a slot of its reader's mailbox: its rank and its ring's offset, which is whole pages.
+/// What a writer puts into a slot of its reader's mailbox: its rank and its ring's offset, a multiple of 4 KiB.
 struct Announcement {
-  static constexpr int page_bits = 12;
+  static constexpr int alignment_bits = 12;
   static constexpr int rank_bits = 28;
 
   int rank;
   Offset ring;
 
-  [[nodiscard]] Offset encoded() const noexcept { return (ring >> page_bits << rank_bits) | static_cast<Offset>(rank); }
+  [[nodiscard]] Offset encoded() const noexcept {
+    return (ring >> alignment_bits << rank_bits) | static_cast<Offset>(rank);
+  }
   static Announcement decode(Offset slot) noexcept {
-    return {static_cast<int>(slot & ((Offset{1} << rank_bits) - 1)), slot >> rank_bits << page_bits};
+    return {static_cast<int>(slot & ((Offset{1} << rank_bits) - 1)), slot >> rank_bits << alignment_bits};
   }
 };
 

@@ -62,5 +62,20 @@ TEST(Ring, DeliversInOrderToAThreadThatPolls) { stream(true); }
 
 TEST(Ring, DeliversInOrderToTheAgent) { stream(false); }
 
+TEST(Ring, DropsWhatHasNoReceiver) {
+  testing::run_job(2, [](testing::Rank& rank) {
+    Fabric& fabric = rank.job.fabric();
+    auto guard = fabric.lock();
+    Peer& other = fabric.peer(1 - rank.host.rank());
+    other.send(Channel::stop, 1, [](std::byte* room) { *room = {}; });
+    other.alert();
+    guard.unlock();
+    fabric.wait_until([&] {
+      const auto lock = fabric.lock();
+      return other.link().delivered(other.link().sent());
+    });
+  });
+}
+
 }  // namespace
 }  // namespace farside::fabric
