@@ -9,9 +9,7 @@ constexpr int exposure_modes = MPI_MODE_NOSTORE | MPI_MODE_NOPUT;
 
 rma::Promises promises(int assertion, int allowed) {
   if ((assertion & ~allowed) != 0) fail(Fault::assertion, "this call does not take the assertion {}", assertion);
-  return {.no_check = (assertion & MPI_MODE_NOCHECK) != 0,
-          .no_precede = (assertion & MPI_MODE_NOPRECEDE) != 0,
-          .no_succeed = (assertion & MPI_MODE_NOSUCCEED) != 0};
+  return {.no_check = (assertion & MPI_MODE_NOCHECK) != 0, .no_succeed = (assertion & MPI_MODE_NOSUCCEED) != 0};
 }
 
 template <class Action>

@@ -156,7 +156,11 @@ bool Window::test() {
 // Locks
 
 void Window::acquire(Target& target, LockKind kind) {
-  if (target.control == nullptr) return traffic_.request_lock(target, kind);
+  lock_order_.await_earlier_grant();
+  if (target.control == nullptr) {
+    traffic_.request_lock(target, kind);
+    return lock_order_.note_request(target);
+  }
   FairLock& lock = target.control->lock;
   const FairLock::Claim claim = lock.claim(kind);
   fabric_.wait_until([&] { return lock.try_to_take(claim); });
@@ -184,7 +188,10 @@ void Window::lock(int rank, LockKind kind, Promises promises) {
 void Window::unlock(int rank) {
   Target& member = target(rank);
   if (!member.locked.load(relaxed)) fail(Fault::synchronisation, "rank {} has not been locked by itself", rank);
-  if (member.control == nullptr) traffic_.request_unlock(member);
+  if (member.control == nullptr) {
+    lock_order_.forget(member);
+    traffic_.request_unlock(member);
+  }
   traffic_.complete(member, Until::remote);
   member.open.store(false, relaxed);
   member.locked.store(false, relaxed);

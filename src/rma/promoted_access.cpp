@@ -11,8 +11,9 @@ constexpr Bytes cost_of_promoting(Bytes size) { return 200'000 + size / 2; }
 constexpr Bytes cost_of_slow_route(Bytes size) { return 400 + size / 32; }
 constexpr int most_doublings = 16;
 
-packet::Reach reach_of(const Operation& operation) noexcept {
-  return {operation.start + operation.target.lowest(), operation.start + operation.target.end()};
+fabric::Addresses addresses_of(const Target& target, packet::Reach reach) noexcept {
+  return {static_cast<std::uintptr_t>(target.address + reach.first),
+          static_cast<std::uintptr_t>(target.address + reach.end)};
 }
 
 /// The whole elements of a dense operation at `wanted` that lie in `pages`.
@@ -37,43 +38,42 @@ void open_directly(Target& target, const fabric::Mirror::Mapping& mapping) noexc
 
 }  // namespace
 
-void count_toll(Target& target, const Operation& operation, packet::Reach memory) noexcept {
-  const fabric::Addresses whole = addresses_of(target, memory);
-  if (!whole.whole_pages().overlaps(addresses_of(target, reach_of(operation)))) return;
+PrivatePlace PrivatePlace::of(const Target& target, const Operation& operation, packet::Reach memory) noexcept {
+  const packet::Reach reach{operation.start + operation.target.lowest(), operation.start + operation.target.end()};
+  return {.wanted = addresses_of(target, reach), .whole = addresses_of(target, memory)};
+}
+
+void count_toll(Target& target, Bytes size, PrivatePlace place) noexcept {
+  if (!place.whole.whole_pages().overlaps(place.wanted)) return;
   constexpr auto relaxed = std::memory_order_relaxed;  // threads may lose each other's counts
-  const Bytes toll = target.toll.load(relaxed) + cost_of_slow_route(operation.size);
+  const Bytes toll = target.toll.load(relaxed) + cost_of_slow_route(size);
   const int wishes = target.wishes.load(relaxed);
-  const bool paid = (toll >> wishes) >= cost_of_promoting(static_cast<Bytes>(whole.size()));
+  const bool paid = (toll >> wishes) >= cost_of_promoting(static_cast<Bytes>(place.whole.size()));
   target.toll.store(paid ? 0 : toll, relaxed);
   if (!paid) return;
   target.wishes.store(std::min(wishes + 1, most_doublings), relaxed);  // the owner may refuse, or demote, again
-  target.neighbour->mailbox().promotions.wish_for(whole);
+  target.neighbour->mailbox().promotions.wish_for(place.whole);
 }
 
-Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory, bool threaded) noexcept {
-  const fabric::Addresses whole = addresses_of(target, memory);
-  const fabric::Addresses wanted = addresses_of(target, reach_of(operation));
+std::optional<Stretch> access_promoted(Target& target, const Operation& operation, PrivatePlace place,
+                                       bool threaded) noexcept {
   fabric::Neighbour& owner = *target.neighbour;
+  if (owner.mailbox().promotions.slots_in_use.load(std::memory_order_relaxed) == 0) return std::nullopt;
+  const fabric::Visit visit = owner.visit();
+  const fabric::Mirror::Mapping* mapping = owner.mirror().find(place.wanted, place.whole);
+  if (mapping == nullptr) return std::nullopt;
+  if (!threaded && fabric::Glance::allowed()) open_directly(target, *mapping);
 
-  if (owner.mailbox().promotions.slots_in_use.load(std::memory_order_relaxed) != 0) {
-    const fabric::Visit visit = owner.visit();
-    if (const fabric::Mirror::Mapping* mapping = owner.mirror().find(wanted, whole)) {
-      if (!threaded && fabric::Glance::allowed()) open_directly(target, *mapping);
-      std::byte* there = mapping->translate(static_cast<std::uintptr_t>(target.address + operation.start));
-      if (mapping->pages.contains(wanted)) {
-        access_mapped(target, operation, there, 0, operation.size);
-        return {0, operation.size};
-      }
-      // A window seldom starts and ends on a page, so an operation on all of it has its edges outside.
-      if (!operation.target.dense() || operation.size <= packet::largest_swap) return {};
-      const Stretch stretch = stretch_within(operation, wanted, mapping->pages);
-      if (stretch.first >= stretch.end) return {};
-      access_mapped(target, operation, there, stretch.first, stretch.end);
-      return stretch;
-    }
+  Stretch stretch{0, operation.size};
+  if (!mapping->pages.contains(place.wanted)) {
+    // A window seldom starts and ends on a page, so an operation on all of it has its edges outside.
+    if (!operation.target.dense() || operation.size <= packet::largest_swap) return Stretch{};
+    stretch = stretch_within(operation, place.wanted, mapping->pages);
+    if (stretch.first >= stretch.end) return Stretch{};
   }
-  count_toll(target, operation, memory);
-  return {};
+  std::byte* there = mapping->translate(static_cast<std::uintptr_t>(target.address + operation.start));
+  access_mapped(target, operation, there, stretch.first, stretch.end);
+  return stretch;
 }
 
 }  // namespace farside::rma

@@ -11,18 +11,20 @@ struct Stretch {
   Bytes end = 0;
 };
 
-/// A neighbour's addresses for a range of its window.
-inline fabric::Addresses addresses_of(const Target& target, packet::Reach reach) noexcept {
-  return {static_cast<std::uintptr_t>(target.address + reach.first),
-          static_cast<std::uintptr_t>(target.address + reach.end)};
-}
+/// Where an operation goes in a neighbour's private memory, by that one's addresses.
+struct PrivatePlace {
+  fabric::Addresses wanted;
+  fabric::Addresses whole;  ///< the window or region that holds it
 
-/// Counts what a slower route will cost an operation on `memory`, and wishes for promotion once that would have paid.
-void count_toll(Target& target, const Operation& operation, packet::Reach memory) noexcept;
+  static PrivatePlace of(const Target& target, const Operation& operation, packet::Reach memory) noexcept;
+};
 
-/// Carries out as much of an operation as lies in promoted pages of `memory`, the window or region that holds it.
-/// If nothing does, counts its toll.
+/// Counts what a slower route will cost for `size` bytes, and wishes for promotion once that would have paid.
+void count_toll(Target& target, Bytes size, PrivatePlace place) noexcept;
+
+/// Carries out as much of an operation as it can in promoted pages, and says what; nothing if it touches none.
 /// Unless the program is `threaded`, later operations then find those pages in the target's `direct`.
-Stretch access_promoted(Target& target, const Operation& operation, packet::Reach memory, bool threaded) noexcept;
+std::optional<Stretch> access_promoted(Target& target, const Operation& operation, PrivatePlace place,
+                                       bool threaded) noexcept;
 
 }  // namespace farside::rma

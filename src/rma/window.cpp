@@ -44,6 +44,7 @@ Window::Window(Windows& windows, std::shared_ptr<const Group> group, std::uint64
       memory_(fabric_, std::move(group), request.flavour),
       traffic_(windows, memory_, identity),
       server_(fabric_, memory_),
+      lock_order_(windows.lock_order()),
       registration_(windows, identity, *this) {
   memory_.open(exchange, request);
   if (needs_polling()) fabric_.want_polling(1);
@@ -122,13 +123,10 @@ void Window::issue(Operation&& operation, const Where& where) {
   if (operation.size == 0) return;
 
   const Location location = locate(to, where, operation);
-  // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
-  if (!to.mapped && (to.neighbour == nullptr || !traffic_.has_drained(to))) {
-    if (to.neighbour != nullptr) count_toll(to, operation, location.memory);
-    return traffic_.send(to, operation, 0);
-  }
-  if (is_left_for_target(to, operation)) return traffic_.send(to, operation, 0);
+  if (to.neighbour == nullptr || is_left_for_target(to, operation)) return traffic_.send(to, operation, 0);
   if (!location.mapped) return reach_private(to, operation, location.memory);
+  // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
+  if (!to.mapped && !traffic_.has_drained(to)) return traffic_.send(to, operation, 0);
   if (operation.size >= smallest_deferred_ && !is_atomic(operation.kind) && operation.completion == nullptr) {
     return traffic_.defer(to, operation, location.there);
   }
@@ -151,7 +149,14 @@ bool Window::is_left_for_target(const Target& target, const Operation& operation
 }
 
 void Window::reach_private(Target& near, Operation& operation, packet::Reach memory) {
-  const Stretch done = access_promoted(near, operation, memory, fabric_.threaded());
+  const PrivatePlace place = PrivatePlace::of(near, operation, memory);
+  const bool drained = traffic_.has_drained(near);  // or else only a packet would not overtake
+  const std::optional<Stretch> promoted =
+      drained ? access_promoted(near, operation, place, fabric_.threaded()) : std::nullopt;
+  if (!promoted) count_toll(near, operation.size, place);
+  if (!drained) return traffic_.send(near, operation, 0);
+
+  const Stretch done = promoted.value_or(Stretch{});
   const Bytes size = std::exchange(operation.size, done.first);
   reach_unpromoted(near, operation, 0);
   operation.size = size;

@@ -15,7 +15,6 @@ namespace farside::rma {
 /// What the program promises about a synchronisation call.
 struct Promises {
   bool no_check = false;
-  bool no_precede = false;
   bool no_succeed = false;
 };
 
@@ -158,6 +157,7 @@ class Window {
   Memory memory_;
   Traffic traffic_;
   Server server_;
+  LockOrder& lock_order_;
   Windows::Registration registration_;
 
   bool fenced_ = false;  // the last fence allowed operations to follow

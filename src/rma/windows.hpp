@@ -5,6 +5,7 @@
 
 #include "base/handle_table.hpp"
 #include "fabric/fabric.hpp"
+#include "rma/lock_order.hpp"
 #include "rma/outbox.hpp"
 #include "rma/scheduler.hpp"
 
@@ -23,6 +24,7 @@ class Windows final : public fabric::Receiver {
 
   [[nodiscard]] fabric::Fabric& fabric() const noexcept { return fabric_; }
   Scheduler& scheduler() noexcept { return scheduler_; }
+  LockOrder& lock_order() noexcept { return lock_order_; }
   Outbox& outbox(int world_rank);
 
   /// Routes a window's packets to it while it lives. Takes the fabric's lock itself.
@@ -45,6 +47,7 @@ class Windows final : public fabric::Receiver {
 
   fabric::Fabric& fabric_;
   Scheduler scheduler_;
+  LockOrder lock_order_{fabric_};
   HandleTable<std::uint64_t, Window> windows_;
   std::unordered_map<int, Outbox> outboxes_;
   std::unordered_map<int, packet::ReceivedLayouts> layouts_;
