@@ -8,17 +8,12 @@ namespace farside {
 /// Blocks signals in this thread while it lives. Threads that it starts meanwhile keep them blocked.
 class SignalBlock {
  public:
-  /// Blocks all.
-  SignalBlock() noexcept {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalBlock(std::initializer_list<int> signals) noexcept {
-    sigset_t some;
-    sigemptyset(&some);
-    for (const int signal : signals) sigaddset(&some, signal);
-    pthread_sigmask(SIG_BLOCK, &some, &before_);
+  /// Blocks all but the spared ones.
+  explicit SignalBlock(std::initializer_list<int> spared = {}) noexcept {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int signal : spared) sigdelset(&blocked, signal);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
   }
   SignalBlock(const SignalBlock&) = delete;
   SignalBlock& operator=(const SignalBlock&) = delete;

@@ -7,6 +7,7 @@
 
 #include <cstdarg>
 
+#include "base/signal_block.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/promotion.hpp"
 #include "runtime/job.hpp"
@@ -14,23 +15,31 @@
 namespace farside::mpi {
 namespace {
 
+void* find_next(const char* name) noexcept { return dlsym(RTLD_NEXT, name); }
+
 template <SymbolName name, class Function>
 Function* next_definition() noexcept {
-  static constinit std::atomic<Function*> known{nullptr};
-  Function* function = known.load(std::memory_order_relaxed);
-  if (function == nullptr) {
-    function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name.text.data()));
-    known.store(function, std::memory_order_relaxed);
-  }
-  return function;
+  return reinterpret_cast<Function*>(cached_symbol<name, find_next>());
 }
 
+/// Null on all but the thread that promotes: no other may look at the job, which that one could be destroying.
+fabric::Promoter* own_promoter() noexcept {
+  return is_promoting_thread() && job() != nullptr ? &job()->fabric().promoter() : nullptr;
+}
+
+// Farside's own calls come here too, and so do UCX's, under the fabric's lock.
 void demote(const void* start, std::size_t size) noexcept {
-  // Only that thread promotes, and no other may look at the job, which it could be destroying.
-  if (is_promoting_thread() && job() != nullptr) job()->fabric().promoter().demote(fabric::Addresses::of(start, size));
+  if (fabric::Promoter* promoter = own_promoter()) promoter->demote_if_mapped(fabric::Addresses::of(start, size));
 }
 
-void demote_all() noexcept { demote(nullptr, SIZE_MAX); }
+template <class Create>
+int start_thread(Create create) {
+  if (fabric::Promoter* promoter = own_promoter()) promoter->demote_all();
+  if (!StartOfHostThreads::is_under_way()) return create();
+  // The thread inherits the mask. Its own faults must still reach the handler that prints a backtrace.
+  const SignalBlock all_but_faults{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+  return create();
+}
 
 }  // namespace
 
@@ -83,14 +92,13 @@ FARSIDE_EXPORT void* farside_hook_mremap(void* start, std::size_t size, std::siz
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 FARSIDE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*body)(void*),
                                   void* argument) noexcept {
-  demote_all();
   using Create = int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
-  return next_definition<"pthread_create", Create>()(thread, attributes, body, argument);
+  return start_thread([=] { return next_definition<"pthread_create", Create>()(thread, attributes, body, argument); });
 }
 
 FARSIDE_EXPORT int thrd_create(thrd_t* thread, thrd_start_t body, void* argument) {
-  demote_all();
-  return next_definition<"thrd_create", int(thrd_t*, thrd_start_t, void*)>()(thread, body, argument);
+  using Create = int(thrd_t*, thrd_start_t, void*);
+  return start_thread([=] { return next_definition<"thrd_create", Create>()(thread, body, argument); });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -3,9 +3,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "base/error.hpp"
-#include "base/signal_block.hpp"
 #include "base/text_file.hpp"
 #include "layout/recorder.hpp"
 #include "mpi/checking.hpp"
@@ -26,7 +26,7 @@ namespace {
 // Plain pointers: a static destructor would pull these from under a program that finalises in an exit handler.
 constinit World* the_world = nullptr;
 constinit runtime::Job* the_job = nullptr;
-constinit std::vector<pid_t>* threads_after_start = nullptr;
+constinit fabric::Threads* threads_after_start = nullptr;
 constinit layout::Recorder* the_recorder = nullptr;
 
 bool host_buffers_declared() {
@@ -160,14 +160,16 @@ void start() {
 }  // namespace
 
 int start_with(const std::function<int()>& start_host) {
-  // The program's handlers for these must not run on the host's threads, which promotion can't hold off.
-  const SignalBlock signals{SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO};
-  const bool single_threaded = fabric::list_threads().size() == 1;
-  if (single_threaded) fabric::Glance::allowed();
+  const bool single_threaded = fabric::Threads::list().count() == 1;
+  std::optional<StartOfHostThreads> host_threads;
+  if (single_threaded) {
+    host_threads.emplace();
+    fabric::Glance::allowed();
+  }
   if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;
   try {
     start();
-    if (single_threaded) threads_after_start = new std::vector(fabric::list_threads());
+    if (single_threaded) threads_after_start = new fabric::Threads(fabric::Threads::list());
     if (single_threaded && job() != nullptr) enable_promotion();
   } catch (const std::exception& error) {
     die(compose("cannot start: {}", {error.what()}));
@@ -175,11 +177,7 @@ int start_with(const std::function<int()>& start_host) {
   return MPI_SUCCESS;
 }
 
-bool program_has_one_thread() {
-  const std::vector<pid_t> now = fabric::list_threads();
-  if (threads_after_start == nullptr) return false;
-  return std::includes(threads_after_start->begin(), threads_after_start->end(), now.begin(), now.end());
-}
+bool program_has_one_thread() { return threads_after_start != nullptr && !threads_after_start->has_newcomers(); }
 
 World& world() noexcept { return *the_world; }
 

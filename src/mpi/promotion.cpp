@@ -22,19 +22,20 @@ template <class Count>
 constexpr auto exchange_in_place = unfollowed<void*, Count, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Request*>;
 
 constexpr const char* hosts_file = "files are the host's";
+constexpr const char* file_is_open = "an MPI file is open";
 
 // A file's operations may run behind the program's back for as long as it is open.
 Outcome open_file(MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
   if (promoter() == nullptr) return forward(hosts_file);
-  promoter()->forbid("an MPI file is open");
+  promoter()->forbid(file_is_open);
   const int code = HOST(File_open)(comm, name, mode, info, file);
-  if (code != MPI_SUCCESS) promoter()->allow();
+  if (code != MPI_SUCCESS) promoter()->allow(file_is_open);
   return forwarded(code, hosts_file);
 }
 
 Outcome close_file(MPI_File* file) {
   const int code = HOST(File_close)(file);
-  if (code == MPI_SUCCESS && promoter() != nullptr) promoter()->allow();
+  if (code == MPI_SUCCESS && promoter() != nullptr) promoter()->allow(file_is_open);
   return forwarded(code, hosts_file);
 }
 

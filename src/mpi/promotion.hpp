@@ -8,6 +8,21 @@
 
 namespace farside::mpi {
 
+/// While it lives, new threads are the host's or Farside's. Promotion can't hold those off, so the program's signal
+/// handlers must not run on them. Only for a program that has just one thread.
+class StartOfHostThreads {
+ public:
+  StartOfHostThreads() noexcept { under_way_ = true; }
+  StartOfHostThreads(const StartOfHostThreads&) = delete;
+  StartOfHostThreads& operator=(const StartOfHostThreads&) = delete;
+  ~StartOfHostThreads() { under_way_ = false; }
+
+  static bool is_under_way() noexcept { return under_way_; }
+
+ private:
+  static inline constinit std::atomic<bool> under_way_{false};
+};
+
 /// After start-up, if the program had just one thread before it.
 void enable_promotion();
 /// Whether the caller is the thread that enabled it.

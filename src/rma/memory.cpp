@@ -8,6 +8,8 @@
 namespace farside::rma {
 namespace {
 
+constexpr const char* card_may_pin = "a network card may pin a window's pages";
+
 /// One member's step in making a window. Its failure is kept until all have heard of it.
 class Attempt {
  public:
@@ -66,7 +68,7 @@ Memory::~Memory() {
   if (regions_) {
     for (const Region& region : regions_->entries()) forget(region.first, region.end);
   }
-  if (forbids_promotion_) fabric_.promoter().allow();
+  if (forbids_promotion_) fabric_.promoter().allow(card_may_pin);
 }
 
 /// Memory is also demoted when it enters a window: it may have been freed and mapped anew since it was promoted.
@@ -124,7 +126,7 @@ Memory::Offer Memory::make_offer(const Request& request) {
     offer.data = heap.view().offset_of(request.base, size).value_or(0);
     forget(offer.address, offer.address + request.size);
     forbids_promotion_ = group_->spans_hosts() && fabric_.rdma() != nullptr;
-    if (forbids_promotion_) fabric_.promoter().forbid("a network card may pin a window's pages");
+    if (forbids_promotion_) fabric_.promoter().forbid(card_may_pin);
   } else if (!offer.joined && size > 0) {
     data_ = fabric::Block(heap, size);
     offer.address = reinterpret_cast<Bytes>(data_.data());

@@ -1,7 +1,5 @@
 #include "fabric/promotion/promoter.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "base/counters.hpp"
@@ -13,10 +11,7 @@ namespace {
 
 constinit CallCounter promotions{"promotion"};
 
-bool is_plain_memory(const Area& area) {
-  const bool is_stack = area.addresses.overlaps(Addresses::of(__builtin_frame_address(0), 1));
-  return area.inode == 0 && !area.shared && area.protection == (PROT_READ | PROT_WRITE) && !is_stack;
-}
+constexpr const char* several_threads = "the program has several threads";
 
 /// The largest part of the pages that lies in one area of plain memory.
 Addresses plain_part_of(Addresses pages, const std::vector<Area>& areas) {
@@ -34,7 +29,6 @@ Addresses plain_part_of(Addresses pages, const std::vector<Area>& areas) {
 class Promoter::Standstill {
  public:
   explicit Standstill(Promoter& promoter) noexcept : promoter_(promoter) {
-    promoter.remapping_ = true;
     promoter.fabric_lock_.lock();
     promoter.table_.frozen.store(true);
     Glance::fence_all();
@@ -48,7 +42,6 @@ class Promoter::Standstill {
   ~Standstill() {
     promoter_.table_.frozen.store(false);
     promoter_.fabric_lock_.unlock();
-    promoter_.remapping_ = false;
   }
 
  private:
@@ -62,7 +55,7 @@ Promoter::Promoter(Machine& machine, SpinLock& fabric_lock)
 Promoter::~Promoter() { demote_all(); }
 
 void Promoter::take_ownership() {
-  known_threads_ = list_threads();
+  known_threads_ = Threads::list();
   owner_ = pthread_self();
 }
 
@@ -74,9 +67,24 @@ void Promoter::forget(Addresses memory) noexcept {
 }
 
 void Promoter::forbid(const char* reason) noexcept {
-  prohibition_.store(reason);
-  prohibitions_.fetch_add(1);
+  {
+    const std::scoped_lock lock(prohibitions_lock_);
+    ++prohibitions_[reason];
+  }
   demote_all();
+}
+
+void Promoter::allow(const char* reason) noexcept {
+  const std::scoped_lock lock(prohibitions_lock_);
+  --prohibitions_[reason];
+}
+
+const char* Promoter::find_prohibition() noexcept {
+  const std::scoped_lock lock(prohibitions_lock_);
+  for (const auto& [reason, count] : prohibitions_) {
+    if (count > 0) return reason.data();
+  }
+  return nullptr;
 }
 
 void Promoter::grant_wish() {
@@ -96,8 +104,8 @@ void Promoter::grant_wish() {
 }
 
 const char* Promoter::promote(Addresses memory) {
-  if (!is_owner()) return "the program has several threads";
-  if (prohibitions_.load() > 0) return prohibition_.load();
+  if (!is_owner()) return several_threads;  // also for one of the host's, beside which the owner may be writing
+  if (const char* prohibition = find_prohibition()) return prohibition;
   const auto slot = static_cast<std::size_t>(std::countr_one(table_.slots_in_use.load()));
   if (slot == PromotionTable::slot_count) return "64 regions are promoted already";
 
@@ -122,25 +130,27 @@ const char* Promoter::promote(Addresses memory) {
 
 const char* Promoter::find_obstacle(Addresses pages, const std::vector<Area>& areas) {
   if (pages.size() == 0) return "the memory is a stack or a file, or is shared already";
-  const std::vector<pid_t> threads = list_threads();
-  if (!std::includes(known_threads_.begin(), known_threads_.end(), threads.begin(), threads.end())) {
-    return "the program has several threads";
-  }
+  if (known_threads_.has_newcomers()) return several_threads;
   if (may_have_pinned_pages(areas)) return "some of the process's pages may be pinned";
   bool lent = false;
   for_each_lent_word(pages, [&](const auto& word, std::uint64_t bits) { lent |= (word.load() & bits) != 0; });
   return lent ? "the memory has been the buffer of a nonblocking message" : nullptr;
 }
 
-void Promoter::demote_overlapping(Addresses memory) noexcept {
-  if (!is_owner() || remapping_) return;
+void Promoter::demote_overlapping(Addresses memory, Stale stale) noexcept {
+  if (!is_owner()) return;
   for (std::size_t slot = 0; slot < promoted_.size(); ++slot) {
     if (promoted_[slot] == nullptr || !promoted_[slot]->pages().overlaps(memory)) continue;
-    const std::unique_ptr<SharedPages> shared = std::move(promoted_[slot]);
-    table_.slots[slot].serial.store(0);
-    table_.slots_in_use &= ~(std::uint64_t{1} << slot);
+    // Taken out first: listing the areas allocates, and an allocator's own system calls may come back here.
+    std::unique_ptr<SharedPages> shared = std::move(promoted_[slot]);
     try {
       const std::vector<Area> areas = list_areas();
+      if (stale == Stale::leave && !shared->are_found_in(memory, areas)) {
+        promoted_[slot] = std::move(shared);
+        continue;
+      }
+      table_.slots[slot].serial.store(0);
+      table_.slots_in_use &= ~(std::uint64_t{1} << slot);
       const Standstill standstill(*this);
       shared->restore(areas);
     } catch (const std::exception& error) {

@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include <map>
 #include <memory>
+#include <string_view>
 
 #include "fabric/machine.hpp"
 #include "fabric/promotion/shared_pages.hpp"
@@ -34,8 +36,13 @@ class Promoter {
   /// Makes all promotions that overlap the memory private again.
   void demote(Addresses memory) noexcept {
     if (table_.slots_in_use.load(std::memory_order_relaxed) != 0) [[unlikely]] {
-      demote_overlapping(memory);
+      demote_overlapping(memory, Stale::demote);
     }
+  }
+  /// Before a system call on the memory. Safe under the fabric's lock and during a Visit, as long as the memory is the
+  /// caller's own: it may lie where promoted pages were until they were unmapped unseen.
+  void demote_if_mapped(Addresses memory) noexcept {
+    if (table_.slots_in_use.load(std::memory_order_relaxed) != 0) demote_overlapping(memory, Stale::leave);
   }
   void demote_all() noexcept { demote({0, UINTPTR_MAX}); }
   /// For memory that enters or leaves a window.
@@ -48,9 +55,10 @@ class Promoter {
       if ((word.load(std::memory_order_relaxed) & bits) != bits) word.fetch_or(bits, std::memory_order_relaxed);
     });
   }
-  /// Demotes all, and promotes nothing until as many calls of allow(). The reason, a literal, is for the report.
+  /// Demotes all, and promotes nothing until allow() has been called as often with this reason: a literal, for the
+  /// report.
   void forbid(const char* reason) noexcept;
-  void allow() noexcept { prohibitions_.fetch_sub(1); }
+  void allow(const char* reason) noexcept;
 
   /// While one lives, wishes wait: the host is in the middle of a blocking call.
   class Hold {
@@ -70,6 +78,8 @@ class Promoter {
 
  private:
   class Standstill;
+  /// What to do about a promotion whose pages are no longer in the memory at hand.
+  enum class Stale : std::uint8_t { demote, leave };
 
   /// A bit for each 4 KiB of addresses, repeating after 4 GiB. So it errs only on the safe side.
   static constexpr std::size_t lent_words = 16384;
@@ -92,17 +102,17 @@ class Promoter {
   /// Null, or why not.
   const char* promote(Addresses memory);
   const char* find_obstacle(Addresses pages, const std::vector<Area>& areas);
-  void demote_overlapping(Addresses memory) noexcept;
+  const char* find_prohibition() noexcept;
+  void demote_overlapping(Addresses memory, Stale stale) noexcept;
 
   Machine& machine_;
   SpinLock& fabric_lock_;
   PromotionTable& table_;
   pthread_t owner_{};
-  std::vector<pid_t> known_threads_;
+  Threads known_threads_;
   int holds_ = 0;
-  bool remapping_ = false;
-  std::atomic<int> prohibitions_{0};
-  std::atomic<const char*> prohibition_{nullptr};
+  SpinLock prohibitions_lock_;
+  std::map<std::string_view, std::int64_t> prohibitions_;  // by reason
   Serial promotions_made_ = 0;
   std::array<std::unique_ptr<SharedPages>, PromotionTable::slot_count> promoted_;
   static inline constinit std::array<std::atomic<std::uint64_t>, lent_words> lent_{};

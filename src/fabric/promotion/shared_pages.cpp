@@ -1,7 +1,6 @@
 #include "fabric/promotion/shared_pages.hpp"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -45,7 +44,9 @@ SharedPages::SharedPages(Addresses pages)
     : pages_(pages),
       file_(create_file(pages.size())),
       alias_(pages.size(), writable, MAP_SHARED, file_.number()),
-      parked_(pages.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1) {}
+      parked_(pages.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1) {
+  fstat(file_.number(), &identity_);
+}
 
 // Neighbours may keep the file mapped, so its memory is given back by hand.
 SharedPages::~SharedPages() { madvise(alias_.at(0), pages_.size(), MADV_REMOVE); }
@@ -73,12 +74,19 @@ bool SharedPages::share_slice(std::size_t offset, std::size_t size) noexcept {
   return true;
 }
 
+bool SharedPages::is_shown_by(const Area& area) const noexcept {
+  const bool is_alias = Addresses::of(alias_.at(0), pages_.size()).overlaps(area.addresses);
+  return area.inode == identity_.st_ino && area.device == identity_.st_dev && !is_alias;
+}
+
+bool SharedPages::are_found_in(Addresses memory, std::span<const Area> areas) const noexcept {
+  return std::any_of(areas.begin(), areas.end(),
+                     [&](const Area& area) { return area.addresses.overlaps(memory) && is_shown_by(area); });
+}
+
 void SharedPages::restore(std::span<const Area> areas) noexcept {
-  struct stat file {};
-  fstat(file_.number(), &file);
   for (const Area& area : areas) {
-    const bool is_alias = Addresses::of(alias_.at(0), pages_.size()).overlaps(area.addresses);
-    if (area.inode != file.st_ino || area.device != file.st_dev || is_alias) continue;
+    if (!is_shown_by(area)) continue;
     const std::size_t end = std::min(area.file_offset + area.addresses.size(), pages_.size());
     for (std::size_t offset = area.file_offset, next = 0; offset < end; offset = next) {
       next = std::min((offset / slice + 1) * slice, end);

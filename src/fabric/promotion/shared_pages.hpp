@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <span>
 
 #include "base/descriptor.hpp"
@@ -10,8 +12,8 @@ namespace farside::fabric {
 /// Private anonymous pages that have been replaced, in place, by those of a file. Their emptied mapping is parked
 /// elsewhere and later moved back, so that it keeps its flags and memory policy, and merges with its neighbours again.
 ///
-/// Nothing else may touch the pages during share() and restore(), and those allocate nothing: the pages might hold
-/// the allocator's own state, if the program freed them too early.
+/// Nothing else may touch the pages during share() and restore(), and those allocate nothing between copying a page and
+/// replacing it: it might hold the allocator's own state, if the program freed it too early.
 class SharedPages {
  public:
   /// Throws an Error if the file or the parking space can't be had.
@@ -24,6 +26,9 @@ class SharedPages {
   void share() noexcept;
   /// Puts private pages wherever `areas` still show the file: the program may have unmapped or moved some.
   void restore(std::span<const Area> areas) noexcept;
+
+  /// Whether `areas` show the file in some of the memory. The program may have unmapped pages unseen, as free() does.
+  [[nodiscard]] bool are_found_in(Addresses memory, std::span<const Area> areas) const noexcept;
 
   [[nodiscard]] Addresses pages() const noexcept { return pages_; }
   [[nodiscard]] int file() const noexcept { return file_.number(); }
@@ -43,11 +48,13 @@ class SharedPages {
     std::size_t size_;
   };
 
+  [[nodiscard]] bool is_shown_by(const Area& area) const noexcept;
   bool share_slice(std::size_t offset, std::size_t size) noexcept;
   void restore_slice(std::byte* place, std::size_t offset, std::size_t size, int protection) noexcept;
 
   Addresses pages_;
   Descriptor file_;
+  struct stat identity_ {};
   Space alias_;
   Space parked_;
 };

@@ -58,17 +58,28 @@ std::vector<Area> list_areas() {
   return areas;
 }
 
-std::vector<pid_t> list_threads() {
+bool is_plain_memory(const Area& area) noexcept {
+  const bool is_stack = area.addresses.overlaps(Addresses::of(__builtin_frame_address(0), 1));
+  // Shared memory has an inode too, except for the System V segment whose number is zero.
+  return area.inode == 0 && !area.shared && area.protection == (PROT_READ | PROT_WRITE) && !is_stack;
+}
+
+Threads Threads::list() {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/task"), closedir);
   if (folder == nullptr) fail_with_errno(Fault::other, "cannot list this process's threads");
-  std::vector<pid_t> threads;
+  Threads threads;
   while (const dirent* entry = readdir(folder.get())) {
     if (const long thread = std::strtol(entry->d_name, nullptr, 10); thread > 0) {
-      threads.push_back(static_cast<pid_t>(thread));
+      threads.ids_.push_back(static_cast<pid_t>(thread));
     }
   }
-  std::sort(threads.begin(), threads.end());
+  std::sort(threads.ids_.begin(), threads.ids_.end());
   return threads;
+}
+
+bool Threads::has_newcomers() const {
+  const Threads now = list();
+  return !std::includes(ids_.begin(), ids_.end(), now.ids_.begin(), now.ids_.end());
 }
 
 bool may_have_pinned_pages(const std::vector<Area>& areas) {

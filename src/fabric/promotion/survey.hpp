@@ -23,8 +23,21 @@ struct Area {
 
 std::vector<Area> list_areas();
 
-/// Sorted.
-std::vector<pid_t> list_threads();
+/// Whether the area is private anonymous memory that can be read and written, and is not the caller's stack.
+bool is_plain_memory(const Area& area) noexcept;
+
+/// The process's threads at one moment.
+class Threads {
+ public:
+  static Threads list();
+
+  [[nodiscard]] std::size_t count() const noexcept { return ids_.size(); }
+  /// Whether a thread is alive now that is not among them.
+  [[nodiscard]] bool has_newcomers() const;
+
+ private:
+  std::vector<pid_t> ids_;  // sorted
+};
 
 /// Whether a device or the kernel may hold on to some of the process's pages, and so would not follow a remapping.
 bool may_have_pinned_pages(const std::vector<Area>& areas);
