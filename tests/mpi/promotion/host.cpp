@@ -54,9 +54,12 @@ CASE(the_buffer_of_a_matched_receive_is_not_promoted) {
 CASE(a_wish_waits_for_the_end_of_a_blocking_receive) {
   long* memory = fresh_memory();
   Exposure exposure(memory);
-  MPI_Barrier(MPI_COMM_WORLD);
-  exposure.add(8 * earning);
-  if (is_owner()) MPI_Recv(memory, middle, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  if (is_owner()) {  // the empty message tells that the call has begun
+    MPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, memory, middle, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else {
+    MPI_Recv(nullptr, 0, MPI_BYTE, owner, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    exposure.add(8 * earning);
+  }
   CHECK(!is_promoted(memory));
   expect_nines(memory, is_owner() ? MPI_REQUEST_NULL : send_nines());
   exposure.hear_wish();

@@ -67,6 +67,7 @@ extern "C" long syscall(long number, ...) noexcept {
   for (long& word : words) word = va_arg(arguments, long);
   va_end(arguments);
   if (number == SYS_mremap) test::Intrusion::reach(test::Moment::before_remapping);
+  if (number == SYS_membarrier) test::Intrusion::reach(test::Moment::before_membarrier);
   return next.load()(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 

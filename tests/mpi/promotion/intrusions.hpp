@@ -9,6 +9,7 @@ namespace test {
 enum class Moment {
   before_remapping,    ///< the pages have been copied, and are about to be replaced
   before_single_copy,  ///< a neighbour's memory is about to be written through the kernel
+  before_membarrier,   ///< other processes are about to be fenced
   at_fault,            ///< a load has faulted, and is repeated when the action returns
 };
 

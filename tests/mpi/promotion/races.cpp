@@ -134,6 +134,17 @@ CASE(demotion_waits_for_a_store_under_way) {
   stall_put(race, Moment::at_fault, value, [=] { mprotect(value, bytes, PROT_READ); });
 }
 
+// The mark of an access could otherwise still be in a store buffer. No test can keep it there, so this one only sees
+// that the fence is asked for in time.
+CASE(demotion_fences_the_neighbours) {
+  long* memory = fresh_memory();
+  Exposure exposure(memory);
+  exposure.expect_promoted();
+  const Intrusion fence(Moment::before_membarrier, [&] { CHECK(is_promoted(memory)); });
+  madvise(memory, bytes, MADV_NORMAL);
+  CHECK_EQ(fence.happened(), is_owner());
+}
+
 CASE(a_signal_handler_loses_no_write) {
   static long* handled = nullptr;
   const std::array signals{SIGALRM, SIGUSR1, SIGINT, SIGHUP, SIGTERM, SIGCHLD, SIGPROF, SIGRTMIN};
