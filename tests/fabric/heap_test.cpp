@@ -16,7 +16,8 @@ namespace {
 int pretended_page_size = 0;
 }
 
-extern "C" int getpagesize() noexcept {
+// A sanitizer calls this too, before it is ready for instrumented code.
+extern "C" [[gnu::no_sanitize("address", "thread")]] int getpagesize() noexcept {
   return pretended_page_size != 0 ? pretended_page_size : static_cast<int>(getauxval(AT_PAGESZ));
 }
 

@@ -52,9 +52,10 @@ Exposure::~Exposure() {
 
 void Exposure::add(int times) {
   const long one = 1;
-  for (int time = 0; time < times && rank() != target_; ++time) {
+  constexpr int burst = 50;  // on a busy machine, a round trip to unpromoted memory can take a time slice
+  for (int time = 1; time <= times && rank() != target_; ++time) {
     MPI_Accumulate(&one, 1, MPI_LONG, target_, at(counter_), 1, MPI_LONG, MPI_SUM, window_);
-    MPI_Win_flush(target_, window_);
+    if (time % burst == 0 || time == times) MPI_Win_flush(target_, window_);
   }
   added_ += long{times} * (ranks() - 1);
 }
