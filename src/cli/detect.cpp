@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "cli/binary.hpp"
+#include "cli/installation.hpp"
 
 namespace farside::cli {
 namespace {
@@ -165,6 +166,8 @@ Family detect_family(const Words& command, std::optional<Family> chosen) {
 }
 
 Family default_family() {
+  const auto is_built = [](Family family) { return exists(library_path(family)); };
+  if (std::ranges::count_if(families, is_built) == 1) return *std::ranges::find_if(families, is_built);
   if (const auto launcher = find_program("mpiexec")) {
     if (const auto family = family_of_launcher(*launcher)) return *family;
   }

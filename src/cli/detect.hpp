@@ -16,7 +16,7 @@ Host detect_host(const Words& command, std::optional<Family> chosen);
 /// The family alone. For a program that links MPI itself, or under an mpiexec, this starts no process.
 Family detect_family(const Words& command, std::optional<Family> chosen);
 
-/// The MPI behind the mpiexec in PATH, or else the first that has a launcher there.
+/// The only family that was built. Of two, the one behind the mpiexec in PATH, or else the first with a launcher there.
 Family default_family();
 
 }  // namespace farside::cli

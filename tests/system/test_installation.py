@@ -37,6 +37,13 @@ class Installation(JobTest):
         found = self.succeed("sh", "-c", 'eval "$(modulecmd sh load farside)"; command -v farside', MODULEPATH=modules)
         self.assertEqual(found, f"{prefix}/bin/farside\n")
 
+    def test_the_only_family_that_was_built_is_the_default(self) -> None:
+        prefix = self.install_and_move()
+        for other in {"mpich", "openmpi"} - {FAMILY}:
+            (prefix / f"lib/farside/libfarside-{other}.so").unlink(missing_ok=True)
+        self.succeed(prefix / "bin/farside", "cc", CONSUMER / "greet.c", "-o", "greet")
+        self.assert_runs_openshmem(prefix, self.folder / "greet")
+
     def test_pkg_config(self) -> None:
         prefix = self.install_and_move()
         path = f"{prefix}/lib/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
