@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/options.hpp"
 
 namespace farside {
 namespace {
@@ -58,6 +59,8 @@ void CallCounter::count_forwarded(const char* reason) noexcept {
     }
   }
 }
+
+const char* report_path() noexcept { return find_setting("FARSIDE_REPORT"); }
 
 std::string export_counts() {
   auto rows = nlohmann::json::array();

@@ -36,6 +36,9 @@ class CallCounter {
   CallCounter* next_ = nullptr;
 };
 
+/// FARSIDE_REPORT: the report's file, "-" for a table on the standard output, or null if none is wanted.
+const char* report_path() noexcept;
+
 /// This process's counts, for `report_as_json` and `report_as_table`.
 std::string export_counts();
 

@@ -20,7 +20,6 @@ enum class Fault : std::uint8_t {
   displacement,
   flavour,
   group,
-  info,
   lock_type,
   no_memory,
   operation,

@@ -23,12 +23,17 @@ int count_from(const char* variable, int otherwise = 0) {
 
 }  // namespace
 
+const char* find_setting(const char* name) noexcept {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
 Options Options::from_environment() {
   Options options;
   options.ranks_per_host = count_from("FARSIDE_SPLIT_HOSTS");
   options.start_timeout_seconds = count_from("FARSIDE_START_TIMEOUT", options.start_timeout_seconds);
   options.shuffle_seed = count_from("FARSIDE_SHUFFLE");
-  if (const char* name = std::getenv("FARSIDE_NETWORK"); name != nullptr && *name != '\0') options.network = name;
+  if (const char* name = find_setting("FARSIDE_NETWORK")) options.network = name;
   if (const int rdma = count_from("FARSIDE_RDMA", -1); rdma >= 0) options.rdma = rdma > 0;
   return options;
 }

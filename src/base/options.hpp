@@ -5,6 +5,9 @@
 
 namespace farside {
 
+/// An environment variable, or null if it is unset or empty.
+const char* find_setting(const char* name) noexcept;
+
 /// The core's settings, from the environment.
 struct Options {
   /// FARSIDE_SPLIT_HOSTS=N: treat each machine as hosts of N ranks. Zero leaves machines whole.

@@ -80,6 +80,19 @@ struct Array {
   [[nodiscard]] Bytes end() const noexcept { return item->end() + (stride > 0 ? (count - 1) * stride : 0); }
 };
 
+/// An array whose layout lives as long as it does.
+class KeptArray {
+ public:
+  KeptArray() = default;
+  explicit KeptArray(const Array& array) : item_(*array.item), count_(array.count), stride_(array.stride) {}
+  [[nodiscard]] Array get() const noexcept { return {&item_, count_, stride_}; }
+
+ private:
+  Layout item_;
+  std::int64_t count_ = 0;
+  Bytes stride_ = 0;
+};
+
 /// `size` contiguous bytes.
 inline Array byte_array(Bytes size) noexcept { return {&Layout::one_byte, size, 1}; }
 

@@ -5,10 +5,7 @@ foreach(family ${FARSIDE_FAMILIES})
   add_library(${library} SHARED ${sources})
   farside_precompile(${library})
   target_include_directories(${library} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
-  target_link_libraries(${library} PRIVATE farside_base ${CMAKE_DL_LIBS})
-  foreach(room layout fabric collective rma runtime)
-    target_link_libraries(${library} PRIVATE $<TARGET_NAME_IF_EXISTS:farside_${room}>)
-  endforeach()
+  target_link_libraries(${library} PRIVATE farside_runtime ${CMAKE_DL_LIBS})
   target_compile_options(${library} PRIVATE -ftls-model=initial-exec)
   target_link_options(${library} PRIVATE -static-libstdc++ -static-libgcc
     LINKER:--exclude-libs=libstdc++.a:libgcc.a:libgcc_eh.a

@@ -50,14 +50,11 @@ void add_request_hooks(Hooks& hooks);
 /// A buffer whose datatype may be freed before its operation is complete.
 struct KeptBuffer {
   KeptBuffer() = default;
-  explicit KeptBuffer(const layout::Source& buffer)
-      : base(buffer.base), item(*buffer.array.item), count(buffer.array.count), stride(buffer.array.stride) {}
-  void touch(bool writes) const { checker()->touch({base, {&item, count, stride}}, writes); }
+  explicit KeptBuffer(const layout::Source& buffer) : base(buffer.base), array(buffer.array) {}
+  void touch(bool writes) const { checker()->touch({base, array.get()}, writes); }
 
   const std::byte* base = nullptr;
-  layout::Layout item;
-  std::int64_t count = 0;
-  layout::Bytes stride = 0;
+  layout::KeptArray array;
 };
 
 /// A sequence of collective calls: those of a communicator, of a window or of a persistent request.

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "mpi/checked_call.hpp"
+#include "mpi/topology.hpp"
 #include "runtime/communicator.hpp"
 
 namespace farside::mpi {
@@ -45,31 +46,6 @@ constexpr Collective collectives[] = {
     {"Neighbor_alltoallv", 9, Flow::neighbours, Counts::one_for_each_source, 5},
     {"Neighbor_alltoallw", 9, Flow::neighbours, Counts::one_for_each_source, 5},
 };
-
-/// The ranks that this one receives from in a neighbourhood collective, in the order of its blocks.
-std::vector<int> neighbours_of(MPI_Comm comm, int self) {
-  int topology = MPI_UNDEFINED;
-  int count = 0;
-  std::vector<int> sources;
-  HOST(Topo_test)(comm, &topology);
-  if (topology == MPI_CART) {
-    HOST(Cartdim_get)(comm, &count);
-    sources.resize(2 * static_cast<std::size_t>(count));
-    for (std::size_t i = 0; i < sources.size(); i += 2)
-      HOST(Cart_shift)(comm, static_cast<int>(i / 2), 1, &sources[i], &sources[i + 1]);
-  } else if (topology == MPI_GRAPH) {
-    HOST(Graph_neighbors_count)(comm, self, &count);
-    sources.resize(count);
-    if (count > 0) HOST(Graph_neighbors)(comm, self, count, sources.data());
-  } else if (int out = 0, weighted = 0; topology == MPI_DIST_GRAPH) {
-    HOST(Dist_graph_neighbors_count)(comm, &count, &out, &weighted);
-    sources.resize(count + 1);
-    std::vector<int> unwanted(std::max(count, out) + 1);
-    HOST(Dist_graph_neighbors)(comm, count, sources.data(), unwanted.data(), out, unwanted.data(), unwanted.data());
-    sources.pop_back();
-  }
-  return sources;
-}
 
 /// One rank's part in a collective call.
 class Part {
@@ -124,7 +100,9 @@ class Part {
     if (collective.flow == Flow::from_root) {
       add(root, 0);
     } else if (collective.flow == Flow::neighbours) {
-      const std::vector<int> neighbours = neighbours_of(call.at<MPI_Comm>(collective.arity - 1), comm_->self);
+      std::vector<int> targets;
+      std::vector<int> neighbours;
+      query_neighbours(call.at<MPI_Comm>(collective.arity - 1), comm_->self, targets, neighbours);
       for (std::size_t i = 0; i < neighbours.size(); ++i) add(neighbours[i], i);
     } else if (collective.flow != Flow::prefix && collective.counts != Counts::one_for_each_source) {
       from_all_ = count(0) != 0;

@@ -86,7 +86,7 @@ Postings& postings() {
   return *instance;
 }
 
-void receive(const std::shared_ptr<CheckedComm>& comm, const MPI_Status& status, KeptBuffer buffer,
+void receive(const std::shared_ptr<CheckedComm>& comm, const MPI_Status& status, const KeptBuffer& buffer,
              std::optional<Postings::Place> place = {}, std::uint16_t flags = 0) {
   const Envelope message{comm, status.MPI_SOURCE, status.MPI_TAG};
   if (message.world_rank() < 0) return;
@@ -94,11 +94,12 @@ void receive(const std::shared_ptr<CheckedComm>& comm, const MPI_Status& status,
   event.flags = flags;
   event.scope = postings().ahead(message, place);
   checker()->record(event);
+  layout::Array filled = buffer.array.get();
   if (int bytes = 0;
-      buffer.item.size() > 0 && HOST(Get_count)(&status, MPI_BYTE, &bytes) == MPI_SUCCESS && bytes >= 0) {
-    buffer.count = std::min(buffer.count, bytes / buffer.item.size());
+      filled.item->size() > 0 && HOST(Get_count)(&status, MPI_BYTE, &bytes) == MPI_SUCCESS && bytes >= 0) {
+    filled.count = std::min(filled.count, bytes / filled.item->size());
   }
-  buffer.touch(true);
+  checker()->touch({buffer.base, filled}, true);
 }
 
 /// Gives a call whose last argument is its status a real one.

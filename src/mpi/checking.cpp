@@ -137,10 +137,7 @@ check::Recorder* checker() noexcept { return the_checker; }
 
 void start_checking() {
   check::Recorder* recorder = check::find_recorder();
-  if (recorder == nullptr) return;
-  MPI_Comm parent{};
-  HOST(Comm_get_parent)(&parent);
-  if (parent != MPI_COMM_NULL) return;
+  if (recorder == nullptr || was_spawned()) return;
 
   std::uint64_t* counter = nullptr;
   PMPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &ticket_window);

@@ -1,9 +1,9 @@
 #include "mpi/collective_arguments.hpp"
 
-#include <cstring>
 #include <utility>
 
 #include "mpi/process.hpp"
+#include "mpi/topology.hpp"
 
 namespace farside::mpi {
 namespace {
@@ -37,42 +37,6 @@ layout::Destination placed_after(const void* buffer, std::int64_t count, MPI_Dat
   return placed_at(buffer, count, type, count == 0 ? 0 : times(skipped, find_datatype(type).extent));
 }
 
-/// The lists of a topology's neighbours, as the standard orders their blocks.
-void query_neighbours(MPI_Comm comm, int rank, int topology, std::vector<int>& targets, std::vector<int>& sources) {
-  const char* const purpose = "learn a communicator's neighbours";
-  int count = 0;
-  if (topology == MPI_CART) {
-    expect_success(HOST(Cartdim_get)(comm, &count), purpose);
-    for (int dimension = 0; dimension < count; ++dimension) {
-      int before = 0;
-      int after = 0;
-      expect_success(HOST(Cart_shift)(comm, dimension, 1, &before, &after), purpose);
-      targets.insert(targets.end(), {before, after});
-    }
-    sources = targets;
-  } else if (topology == MPI_GRAPH) {
-    expect_success(HOST(Graph_neighbors_count)(comm, rank, &count), purpose);
-    targets.resize(static_cast<std::size_t>(count));
-    if (count > 0) expect_success(HOST(Graph_neighbors)(comm, rank, count, targets.data()), purpose);
-    sources = targets;
-  } else if (topology == MPI_DIST_GRAPH) {
-    int outgoing = 0;
-    int weighted = 0;
-    expect_success(HOST(Dist_graph_neighbors_count)(comm, &count, &outgoing, &weighted), purpose);
-    // One more than needed, since hosts refuse a null list even where it is empty.
-    std::vector<int> weights(static_cast<std::size_t>(std::max(count, outgoing)) + 1);
-    sources.resize(weights.size());
-    targets.resize(weights.size());
-    expect_success(HOST(Dist_graph_neighbors)(comm, count, sources.data(), weights.data(), outgoing, targets.data(),
-                                              weights.data()),
-                   purpose);
-    sources.resize(static_cast<std::size_t>(count));
-    targets.resize(static_cast<std::size_t>(outgoing));
-  } else {
-    fail(Fault::topology, "the communicator has no topology");
-  }
-}
-
 /// Drops MPI_PROC_NULL from `ranks`, and returns the block of each that remains. `flip` swaps them in pairs.
 std::vector<int> keep_real(std::vector<int>& ranks, bool flip) {
   std::vector<int> blocks;
@@ -102,14 +66,6 @@ std::int64_t total_of(std::int64_t count, int blocks) {
 
 layout::Destination EvenBlocks::operator[](int index) const {
   return placed_after(buffer, count, type, times(count, index));
-}
-
-std::int64_t Numbers::operator[](int index) const {
-  if (numbers_ == nullptr) fail(Fault::argument, "a list of counts or displacements is null");
-  if (!wide_) return static_cast<const int*>(numbers_)[index];
-  std::int64_t number = 0;
-  std::memcpy(&number, static_cast<const std::byte*>(numbers_) + index * sizeof number, sizeof number);
-  return number;
 }
 
 layout::Destination VariedBlocks::operator[](int index) const {
@@ -183,9 +139,7 @@ std::int64_t CollectiveArguments::set_shares(Numbers counts, MPI_Datatype type) 
 
 void CollectiveArguments::find_neighbours() {
   Lists& found = lists();
-  int topology = MPI_UNDEFINED;
-  expect_success(HOST(Topo_test)(comm_, &topology), "learn a communicator's topology");
-  query_neighbours(comm_, rank(), topology, found.targets, found.sources);
+  const int topology = query_neighbours(comm_, rank(), found.targets, found.sources);
   found.target_blocks = keep_real(found.targets, false);
   // What goes down a dimension comes from above. That matters in a ring of one or two, where both are the same rank.
   found.source_blocks = keep_real(found.sources, topology == MPI_CART);

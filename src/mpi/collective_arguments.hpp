@@ -8,6 +8,7 @@
 #include "base/group.hpp"
 #include "collective/call.hpp"
 #include "mpi/datatypes.hpp"
+#include "mpi/numbers.hpp"
 
 namespace farside::mpi {
 
@@ -34,20 +35,6 @@ struct OneBlock {
   MPI_Datatype type;
 
   [[nodiscard]] layout::Destination operator[](int /*index*/) const { return placed_at(buffer, count, type); }
-};
-
-/// A list of `int`, MPI_Count or MPI_Aint.
-class Numbers {
- public:
-  template <class Number>
-  Numbers(const Number* numbers) : numbers_(numbers), wide_(sizeof(Number) > sizeof(int)) {
-    static_assert(sizeof(Number) == sizeof(int) || sizeof(Number) == sizeof(std::int64_t));
-  }
-  [[nodiscard]] std::int64_t operator[](int index) const;
-
- private:
-  const void* numbers_;
-  bool wide_;
 };
 
 /// The blocks of the `v` calls, whose displacements count extents.

@@ -95,10 +95,6 @@ class PersistentCollective final : public CollectiveOperation {
   collective::Persistent persistent_;
 };
 
-void require_place_for(const MPI_Request* request) {
-  if (request == nullptr) fail(Fault::argument, "the place for the request is null");
-}
-
 }  // namespace
 
 Outcome perform_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm) {
@@ -112,7 +108,7 @@ Outcome perform_collective(const CollectiveArguments& arguments, runtime::Commun
 Outcome start_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm,
                          MPI_Request* request) {
   if (arguments.why_forwarding != nullptr) return lending_everything(forward(arguments.why_forwarding));
-  require_place_for(request);
+  require_results(request);
   *request = pending_request(std::make_unique<StartedCollective>(arguments.call, communicator, comm));
   return MPI_SUCCESS;
 }
@@ -120,12 +116,12 @@ Outcome start_collective(const CollectiveArguments& arguments, runtime::Communic
 Outcome prepare_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm,
                            MPI_Request* request) {
   if (arguments.why_forwarding != nullptr) return lending_everything(forward(arguments.why_forwarding));
-  require_place_for(request);
+  require_results(request);
   *request = persistent_request(std::make_unique<PersistentCollective>(arguments.call, communicator, comm));
   return MPI_SUCCESS;
 }
 
-Outcome leave_to_host(Kind kind, MPI_Comm comm) {
+Outcome forward_between_hosts(Kind kind, MPI_Comm comm) {
   return forward_blocking(kind, comm, "blocking collectives between hosts stay with the host MPI");
 }
 

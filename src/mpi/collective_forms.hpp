@@ -13,7 +13,7 @@ Outcome start_collective(const CollectiveArguments& arguments, runtime::Communic
 Outcome prepare_collective(const CollectiveArguments& arguments, runtime::Communicator& communicator, MPI_Comm comm,
                            MPI_Request* request);
 /// For a blocking collective whose ranks are on several hosts.
-Outcome leave_to_host(collective::Kind kind, MPI_Comm comm);
+Outcome forward_between_hosts(collective::Kind kind, MPI_Comm comm);
 /// Null unless Farside can run nonblocking collectives on the communicator.
 runtime::Communicator* find_joined(MPI_Comm comm);
 Outcome forward_unjoined(MPI_Comm comm);
@@ -27,7 +27,7 @@ struct Forms<kind, read> {
   static Outcome blocking(Parameters... parameters, MPI_Comm comm) {
     runtime::Communicator* communicator = find_communicator(comm);
     if (communicator == nullptr) return forward_unknown_communicator();
-    if (communicator->group()->spans_hosts()) return leave_to_host(kind, comm);
+    if (communicator->group()->spans_hosts()) return forward_between_hosts(kind, comm);
     CollectiveArguments arguments(kind, comm, *communicator->group());
     read(arguments, parameters...);
     return perform_collective(arguments, *communicator, comm);

@@ -81,7 +81,7 @@ Outcome release(MPI_Comm* comm) {
 }  // namespace
 
 Communicator* TrackedComm::first_use(MPI_Comm comm) {
-  auto made = std::make_shared<Communicator>(job()->make_group(world_ranks_of(comm)), identity);
+  auto made = std::make_unique<Communicator>(job()->make_group(world_ranks_of(comm)), identity);
   static constinit std::mutex publishing;
   const std::lock_guard lock(publishing);
   if (owner == nullptr) owner = std::move(made);

@@ -16,7 +16,7 @@ struct TrackedComm {
   std::uint64_t identity = 0;
   std::uint64_t children = 0;
   std::atomic<runtime::Communicator*> used{nullptr};
-  std::shared_ptr<runtime::Communicator> owner;
+  std::unique_ptr<runtime::Communicator> owner;
   std::shared_ptr<const PollingScope::Members> polling;
 
   runtime::Communicator* first_use(MPI_Comm comm);
@@ -30,11 +30,6 @@ inline runtime::Communicator* find_communicator(MPI_Comm comm) {
   if (tracked == nullptr) return nullptr;
   runtime::Communicator* used = tracked->used.load(std::memory_order_acquire);
   return used != nullptr ? used : tracked->first_use(comm);
-}
-
-/// The same, for an operation that may outlive the handle.
-inline std::shared_ptr<runtime::Communicator> share_communicator(MPI_Comm comm) {
-  return find_communicator(comm) == nullptr ? nullptr : tracked_comms.find(comm)->owner;
 }
 
 /// What an entry point returns for a communicator that was not found.

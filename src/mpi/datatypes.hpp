@@ -7,6 +7,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/handle_table.hpp"
 #include "layout/reduce.hpp"
@@ -81,6 +82,9 @@ inline layout::Op require_op(MPI_Op handle, const Datatype& type) {
 inline void require_same_elements(const Datatype& a, const Datatype& b) {
   if (a.element != b.element) detail::compare_elements(a, b);
 }
+
+/// As the host gives it.
+std::string name_of(MPI_Datatype handle);
 
 /// From now on, array() tells the recorder of each use. Call it before any type is compiled.
 void record_layouts(layout::Recorder& recorder) noexcept;

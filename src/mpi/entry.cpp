@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <mutex>
 
 namespace farside::mpi {
@@ -26,7 +25,7 @@ void* Entry::prepare() noexcept {
   if (prepared_) return profiler_;
   host_ = host;
   profiler_ = profiler;
-  counted_ = std::getenv("FARSIDE_REPORT") != nullptr;
+  counted_ = report_path() != nullptr;
   next_ = prepared_entries;
   prepared_entries = this;
   prepared_ = true;

@@ -28,7 +28,6 @@ int class_of(Fault fault) {
     case Fault::displacement:    return MPI_ERR_DISP;
     case Fault::flavour:         return MPI_ERR_RMA_FLAVOR;
     case Fault::group:           return MPI_ERR_GROUP;
-    case Fault::info:            return MPI_ERR_INFO;
     case Fault::lock_type:       return MPI_ERR_LOCKTYPE;
     case Fault::no_memory:       return MPI_ERR_NO_MEM;
     case Fault::operation:       return MPI_ERR_OP;

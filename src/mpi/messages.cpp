@@ -11,7 +11,7 @@ constexpr const char* plain_message = "the host carries plain messages";
 
 Outcome outcome_of(int code, bool staged) { return staged ? Outcome(code) : forwarded(code, plain_message); }
 
-bool leave_to_host(auto... types) { return !should_poll() && (!Payload::may_be_staged(types) && ...); }
+bool host_suffices(auto... types) { return !should_poll() && (!Payload::may_be_staged(types) && ...); }
 
 MPI_Errhandler handler_of(MPI_Comm comm) {
   MPI_Errhandler handler{};
@@ -138,7 +138,7 @@ Outcome post_matched(void* buffer, Count count, MPI_Datatype type, MPI_Message* 
 
 template <SymbolName name, SymbolName nonblocking, class Count>
 Outcome send(const void* buffer, Count count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
-  if (leave_to_host(type) || to == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
+  if (host_suffices(type) || to == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
   const Payload payload(buffer, count, type);
   payload.pack();
   if (!should_poll()) return outcome_of(call_host<name, Count>(payload, to, tag, comm), payload.staged());
@@ -150,7 +150,7 @@ Outcome send(const void* buffer, Count count, MPI_Datatype type, int to, int tag
 // Some hosts give a nonblocking receive from MPI_PROC_NULL the wrong status, so those stay blocking.
 template <SymbolName name, SymbolName nonblocking, class Count>
 Outcome receive(void* buffer, Count count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
-  if (leave_to_host(type) || from == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
+  if (host_suffices(type) || from == MPI_PROC_NULL || !host_has<name>()) return forward(plain_message);
   Payload payload(buffer, count, type);
   const int code = receive_into(payload, status, [&](MPI_Status* filled) {
     if (!should_poll_receive(comm)) return call_host<name, Count>(payload, from, tag, comm, filled);
@@ -202,7 +202,7 @@ struct Exchanges {
   static Outcome send_receive(const void* out, Count out_count, MPI_Datatype out_type, int to, int out_tag, void* in,
                               Count in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
                               MPI_Status* status) {
-    if (leave_to_host(out_type, in_type) || !host_has<both>()) return forward(plain_message);
+    if (host_suffices(out_type, in_type) || !host_has<both>()) return forward(plain_message);
     return run({out, out_count, out_type}, to, out_tag, {in, in_count, in_type}, from, in_tag, comm, status);
   }
 

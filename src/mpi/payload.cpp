@@ -35,8 +35,7 @@ Payload::Payload(const void* buffer, MPI_Count count, MPI_Datatype type)
     if (static_cast<std::uint64_t>(count) >= datatype.count_limit) return;
     const layout::Array array = datatype.array(count);
     if (!worth_staging(array) || (buffer == nullptr && datatype.layout.lowest() == 0)) return;
-    item_ = datatype.layout;
-    stride_ = array.stride;
+    array_ = layout::KeptArray(array);
     staging_ = StagingBuffer(array.size());
   } catch (const Error&) {
     return;  // The host will say what is wrong with the datatype.
@@ -44,7 +43,7 @@ Payload::Payload(const void* buffer, MPI_Count count, MPI_Datatype type)
 }
 
 void Payload::pack() const noexcept {
-  if (staged()) staging_.fill({user_buffer_, array()});
+  if (staged()) staging_.fill({user_buffer_, array_.get()});
 }
 
 void Payload::unpack(int code, const MPI_Status& status) noexcept {
@@ -58,7 +57,7 @@ void Payload::unpack(int code, const MPI_Status& status) noexcept {
   HOST(Get_count)(&status, MPI_BYTE, &received);
   const Bytes end = std::min<Bytes>(received, count());
   if (cancelled != 0 || end <= in_place) return;
-  layout::unpack({staging_.data() + in_place, staging_.data() + end}, {user_buffer_, array()}, in_place);
+  layout::unpack({staging_.data() + in_place, staging_.data() + end}, {user_buffer_, array_.get()}, in_place);
 }
 
 }  // namespace farside::mpi

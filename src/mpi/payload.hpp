@@ -26,7 +26,7 @@ class Payload {
 
   [[nodiscard]] bool staged() const noexcept { return staging_.data() != nullptr; }
   [[nodiscard]] void* buffer() const noexcept { return staged() ? staging_.data() : user_buffer_; }
-  [[nodiscard]] MPI_Count count() const noexcept { return staged() ? array().size() : count_; }
+  [[nodiscard]] MPI_Count count() const noexcept { return staged() ? array_.get().size() : count_; }
   [[nodiscard]] MPI_Datatype type() const noexcept { return staged() ? MPI_BYTE : type_; }
 
   // These do nothing unless it is staged.
@@ -34,19 +34,16 @@ class Payload {
   void pack() const noexcept;
   /// Before a receive. The payload must not move until unpack().
   void expect() {
-    if (staged()) staging_.expect({user_buffer_, array()});
+    if (staged()) staging_.expect({user_buffer_, array_.get()});
   }
   /// After a receive that ended with this code and status.
   void unpack(int code, const MPI_Status& status) noexcept;
 
  private:
-  [[nodiscard]] layout::Array array() const noexcept { return {&item_, count_, stride_}; }
-
   std::byte* user_buffer_;
   MPI_Count count_;
   MPI_Datatype type_;
-  layout::Layout item_;  // a copy, since the datatype may be freed while the message is under way
-  layout::Bytes stride_ = 0;
+  layout::KeptArray array_;  // the datatype may be freed while the message is under way
   StagingBuffer staging_;
 };
 

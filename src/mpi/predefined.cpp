@@ -66,15 +66,6 @@ bool among(MPI_Datatype handle, std::initializer_list<MPI_Datatype> types) {
   return std::find(types.begin(), types.end(), handle) != types.end();
 }
 
-/// Optional types that the headers of this build may lack are known by the name that the host gives them.
-std::string name_of(MPI_Datatype handle) {
-  std::array<char, 256> name{};
-  static_assert(name.size() >= MPI_MAX_OBJECT_NAME);
-  int length = 0;
-  HOST(Type_get_name)(handle, name.data(), &length);
-  return name.data();
-}
-
 Meaning meaning_of(MPI_Datatype handle, Bytes size) {
   if (among(handle, {MPI_FLOAT, MPI_DOUBLE, MPI_LONG_DOUBLE})) return real_number(size, false);
   if (among(handle, {MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INT16_T, MPI_INT32_T,
@@ -104,6 +95,7 @@ Meaning meaning_of(MPI_Datatype handle, Bytes size) {
   if (handle == MPI_DOUBLE_INT) return {Element::double_int, pair_ops};
   if (handle == MPI_LONG_DOUBLE_INT) return {Element::long_double_int, pair_ops};
 
+  // Optional types that the headers of this build may lack are known by the name that the host gives them.
   const std::string name = name_of(handle);
   if (name.starts_with("MPI_INTEGER")) return signed_integer(size, integer_ops);
   if (name.starts_with("MPI_LOGICAL")) return signed_integer(size, logical_ops);
@@ -156,6 +148,14 @@ std::string describe_elements(const Datatype& type) {
 }
 
 }  // namespace
+
+std::string name_of(MPI_Datatype handle) {
+  std::array<char, 256> name{};
+  static_assert(name.size() >= MPI_MAX_OBJECT_NAME);
+  int length = 0;
+  HOST(Type_get_name)(handle, name.data(), &length);
+  return name.data();
+}
 
 Datatype named_type(MPI_Datatype handle, Bytes size, Bytes extent) {
   Datatype type = predefined(handle, size, extent, meaning_of(handle, size));

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/options.hpp"
 #include "base/text_file.hpp"
 #include "layout/recorder.hpp"
 #include "mpi/checking.hpp"
@@ -30,21 +31,15 @@ constinit fabric::Threads* threads_after_start = nullptr;
 constinit layout::Recorder* the_recorder = nullptr;
 
 bool host_buffers_declared() {
-  const char* value = std::getenv("FARSIDE_HOST_BUFFERS");
-  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+  const char* value = find_setting("FARSIDE_HOST_BUFFERS");
+  return value != nullptr && std::string_view(value) != "0";
 }
 
-/// The file that a variable names, or null. Spawned jobs inherit the setting, and would overwrite their parent's.
-const char* output_path(const char* variable) {
-  MPI_Comm parent{};
-  HOST(Comm_get_parent)(&parent);
-  const char* path = std::getenv(variable);
-  return parent == MPI_COMM_NULL && path != nullptr && *path != '\0' ? path : nullptr;
-}
+const char* layouts_path() { return find_setting("FARSIDE_SAVE_LAYOUTS"); }
 
 /// The job goes on, since the program may yet make the folder.
 void warn_of_unwritable_outputs() {
-  for (const char* path : {output_path("FARSIDE_REPORT"), output_path("FARSIDE_SAVE_LAYOUTS")}) {
+  for (const char* path : {report_path(), layouts_path()}) {
     try {
       if (path != nullptr && std::string_view(path) != "-") require_writable(path);
     } catch (const Error& error) {
@@ -63,8 +58,9 @@ struct Circumstances {
 constinit Circumstances agreed{};
 
 void agree() {
-  const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), output_path("FARSIDE_REPORT") != nullptr,
-                           output_path("FARSIDE_SAVE_LAYOUTS") != nullptr, world().threaded()};
+  const bool writes_files = !was_spawned();  // It may inherit the settings, and would overwrite its parent's files.
+  const Circumstances mine{!host_buffers_declared() && may_pass_gpu_buffers(), writes_files && report_path() != nullptr,
+                           writes_files && layouts_path() != nullptr, world().threaded()};
   const std::vector<Circumstances> all = world().gather_from(world().size(), mine);
   agreed.gpu_buffers = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.gpu_buffers; });
   agreed.threaded = std::any_of(all.begin(), all.end(), [](Circumstances rank) { return rank.threaded; });
@@ -84,7 +80,7 @@ void save(const char* path, const std::string& text) {
 
 void write_report() {
   const std::vector<std::string> counts = world().gather_texts(export_counts());
-  const char* path = std::getenv("FARSIDE_REPORT");
+  const char* path = report_path();
   if (counts.empty() || path == nullptr) return;
   if (std::string_view(path) == "-") {
     std::fputs(report_as_table(counts).c_str(), stdout);
@@ -96,7 +92,7 @@ void write_report() {
 
 void write_layouts() {
   const std::vector<std::string> records = world().gather_texts(the_recorder->exported());
-  if (!records.empty()) save(std::getenv("FARSIDE_SAVE_LAYOUTS"), layout::Recorder::file_of(records));
+  if (!records.empty()) save(layouts_path(), layout::Recorder::file_of(records));
 }
 
 void stop() {
@@ -141,7 +137,7 @@ void start() {
   the_world = new World;
   stop_at_finalize();
   agree();
-  if (world().rank() == 0) warn_of_unwritable_outputs();
+  if (world().rank() == 0 && (agreed.report || agreed.layouts)) warn_of_unwritable_outputs();
   if (agreed.gpu_buffers) {
     process.why_forwarding = "buffers may be in GPU memory";
     if (world().rank() != 0) return;
@@ -178,6 +174,12 @@ int start_with(const std::function<int()>& start_host) {
 }
 
 bool program_has_one_thread() { return threads_after_start != nullptr && !threads_after_start->has_newcomers(); }
+
+bool was_spawned() {
+  MPI_Comm parent{};
+  HOST(Comm_get_parent)(&parent);
+  return parent != MPI_COMM_NULL;
+}
 
 World& world() noexcept { return *the_world; }
 

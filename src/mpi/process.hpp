@@ -31,6 +31,8 @@ inline Outcome forward_without_job() noexcept { return forward(process.why_forwa
 int start_with(const std::function<int()>& start_host);
 /// Whether the program had no second thread before the start, and has none now.
 bool program_has_one_thread();
+/// Whether MPI_Comm_spawn made this job. Ask during start-up: the program may disconnect from its parent later.
+bool was_spawned();
 
 /// The job, for OpenSHMEM, which never steps aside. Collective over MPI_COMM_WORLD, after MPI_Init.
 runtime::Job& require_job();

@@ -43,13 +43,6 @@ std::optional<Element> scalar_of(Element element) {
   }
 }
 
-std::string name_of(MPI_Datatype type) {
-  std::array<char, MPI_MAX_OBJECT_NAME> name{};
-  int length = 0;
-  HOST(Type_get_name)(type, name.data(), &length);
-  return name.data();
-}
-
 [[gnu::noinline]] void require_like_scalars(const Datatype& origin, const Datatype& target) {
   const std::optional<Element> ours = scalar_of(origin.element);
   const std::optional<Element> theirs = scalar_of(target.element);

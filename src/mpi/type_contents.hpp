@@ -7,6 +7,7 @@
 
 #include "layout/layout.hpp"
 #include "mpi/host.hpp"
+#include "mpi/numbers.hpp"
 
 namespace farside::mpi {
 
@@ -50,13 +51,6 @@ struct Envelope {
 /// A constructor's arguments, to be taken in the order of its parameters.
 class Arguments {
  public:
-  /// An array of `int`, or of MPI_Aint or MPI_Count, which are alike.
-  struct Numbers {
-    const int* narrow;
-    const layout::Bytes* wide;
-    layout::Bytes operator[](std::int64_t i) const { return narrow != nullptr ? narrow[i] : wide[i]; }
-  };
-
   Arguments(MPI_Datatype handle, const Envelope& envelope, std::pmr::memory_resource& memory)
       : large_(envelope.counts > 0) {
     static_assert(sizeof(MPI_Aint) == sizeof(layout::Bytes) && sizeof(MPI_Count) == sizeof(layout::Bytes));
@@ -93,9 +87,9 @@ class Arguments {
   /// Parameters that are `int` in both forms of the constructor.
   const int* integers(std::int64_t n) { return std::exchange(narrow_, narrow_ + n); }
   /// Those that are MPI_Aint, or MPI_Count in the large form.
-  Numbers addresses(std::int64_t n) { return {nullptr, std::exchange(wide_, wide_ + n)}; }
+  Numbers addresses(std::int64_t n) { return std::exchange(wide_, wide_ + n); }
   /// Those that are `int`, or MPI_Count in the large form.
-  Numbers counts(std::int64_t n) { return large_ ? addresses(n) : Numbers{integers(n), nullptr}; }
+  Numbers counts(std::int64_t n) { return large_ ? addresses(n) : Numbers(integers(n)); }
   std::int64_t count() { return counts(1)[0]; }
   [[nodiscard]] std::span<const MPI_Datatype> types() const { return types_; }
   /// All of it, the envelope included. Equal bytes mean equal types, as long as the handles in them keep their meaning.

@@ -38,9 +38,9 @@ Layout distribute(const Layout& item, Bytes stride, std::int64_t length, std::in
 
 Layout subarray(Arguments& arguments, const Datatype& item) {
   const int dimensions = *arguments.integers(1);
-  const Arguments::Numbers sizes = arguments.counts(dimensions);
-  const Arguments::Numbers parts = arguments.counts(dimensions);
-  const Arguments::Numbers starts = arguments.counts(dimensions);
+  const Numbers sizes = arguments.counts(dimensions);
+  const Numbers parts = arguments.counts(dimensions);
+  const Numbers starts = arguments.counts(dimensions);
   const bool c_order = *arguments.integers(1) == MPI_ORDER_C;
   Layout layout = item.layout;
   Bytes stride = item.extent;
@@ -55,7 +55,7 @@ Layout subarray(Arguments& arguments, const Datatype& item) {
 Layout darray(Arguments& arguments, const Datatype& item) {
   const int rank = arguments.integers(2)[1];
   const int dimensions = *arguments.integers(1);
-  const Arguments::Numbers sizes = arguments.counts(dimensions);
+  const Numbers sizes = arguments.counts(dimensions);
   const int* distributions = arguments.integers(dimensions);
   const int* blocks = arguments.integers(dimensions);
   const int* grid = arguments.integers(dimensions);
@@ -191,8 +191,8 @@ class Decoder {
 
   Layout structure(Arguments& arguments, Datatype& whole, int depth) {
     const std::int64_t count = arguments.count();
-    const Arguments::Numbers lengths = arguments.counts(count);
-    const Arguments::Numbers offsets = arguments.addresses(count);
+    const Numbers lengths = arguments.counts(count);
+    const Numbers offsets = arguments.addresses(count);
     std::pmr::vector<Layout> parts(&memory_);
     parts.reserve(count);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -205,8 +205,8 @@ class Decoder {
 
   Layout indexed(Arguments& arguments, const Datatype& item, bool one_length, bool in_bytes) {
     const std::int64_t count = arguments.count();
-    const Arguments::Numbers lengths = arguments.counts(one_length ? 1 : count);
-    const Arguments::Numbers offsets = in_bytes ? arguments.addresses(count) : arguments.counts(count);
+    const Numbers lengths = arguments.counts(one_length ? 1 : count);
+    const Numbers offsets = in_bytes ? arguments.addresses(count) : arguments.counts(count);
     std::pmr::vector<Layout::Block> blocks(count, &memory_);
     for (std::int64_t i = 0; i < count; ++i) {
       blocks[i] = {times(offsets[i], in_bytes ? 1 : item.extent), lengths[one_length ? 0 : i]};

@@ -58,8 +58,8 @@ Outcome make_window(rma::Request request, MPI_Info info, MPI_Comm comm, void* ba
   WindowHints hints;
   std::unique_ptr<Shadow> shadow;
   try {
-    if (result == nullptr) fail(Fault::argument, "the place for the window is null");
-    if (allocates && base_result == nullptr) fail(Fault::argument, "the place for the address is null");
+    require_results(result);
+    if (allocates) require_results(base_result);
     hints.update(info);
     shadow = std::make_unique<Shadow>();
   } catch (const std::exception&) {

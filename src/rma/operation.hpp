@@ -10,6 +10,7 @@
 namespace farside::rma {
 
 using layout::Bytes;
+using layout::KeptArray;
 
 /// The target's side of an operation.
 struct Where {
@@ -71,18 +72,6 @@ struct Operation {
   }
 
   static layout::Destination no_buffer() noexcept { return {nullptr, layout::byte_array(0)}; }
-};
-
-/// An array whose layout lives as long as it does.
-class KeptArray {
- public:
-  explicit KeptArray(const layout::Array& array) : item_(*array.item), count_(array.count), stride_(array.stride) {}
-  [[nodiscard]] layout::Array get() const noexcept { return {&item_, count_, stride_}; }
-
- private:
-  layout::Layout item_;
-  std::int64_t count_;
-  Bytes stride_;
 };
 
 /// An operation that outlives its call. The program may free its datatypes meanwhile.

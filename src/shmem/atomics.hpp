@@ -2,9 +2,10 @@
 #pragma once
 
 #include <bit>
+#include <cstring>
 
 #include "layout/reduce.hpp"
-#include "shmem/transfers.hpp"
+#include "shmem/shortcuts.hpp"
 
 namespace farside::shmem {
 

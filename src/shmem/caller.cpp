@@ -15,7 +15,7 @@ namespace {
 constinit HandleTable<const char*, CallCounter> counters;
 
 bool reporting() noexcept {
-  static const bool wanted = std::getenv("FARSIDE_REPORT") != nullptr;
+  static const bool wanted = report_path() != nullptr;
   return wanted;
 }
 
@@ -40,6 +40,10 @@ void count_call() noexcept {
     if (counter != made) delete made;
   }
   counter->count_handled();
+}
+
+void require_pointer(const void* pointer, const char* parameter) {
+  if (pointer == nullptr) fail(Fault::argument, "{} is null", parameter);
 }
 
 void refuse(const std::exception& error) noexcept {

@@ -35,6 +35,9 @@ class CheckedCall {
   check::Recorder* recorder_;
 };
 
+/// Throws if it is null.
+void require_pointer(const void* pointer, const char* parameter);
+
 /// OpenSHMEM has no error codes: this ends the job with a line that names the current call, the PE and the cause.
 [[noreturn]] void refuse(const std::exception& error) noexcept;
 

@@ -51,9 +51,6 @@ void do_team_destroy(shmem_team_t team) noexcept;
 int do_ctx_create(shmem_team_t team, long options, shmem_ctx_t* ctx) noexcept;
 void do_ctx_destroy(shmem_ctx_t ctx) noexcept;
 int do_ctx_get_team(shmem_ctx_t ctx, shmem_team_t* team) noexcept;
-/// A session asks for batching, which small operations between hosts always get. So these only check the context.
-void do_ctx_session_start(shmem_ctx_t ctx) noexcept;
-inline constexpr auto& do_ctx_session_stop = do_ctx_session_start;
 
 // locks.cpp
 void do_set_lock(long* lock) noexcept;
@@ -64,6 +61,9 @@ void do_clear_lock(long* lock) noexcept;
 void fence(shmem_ctx_t ctx) noexcept;
 void quiet(shmem_ctx_t ctx) noexcept;
 void do_pe_quiet(const int* pes, std::size_t count, shmem_ctx_t ctx) noexcept;
+/// A session asks for batching, which small operations between hosts always get. So these only check the context.
+void do_ctx_session_start(shmem_ctx_t ctx) noexcept;
+inline constexpr auto& do_ctx_session_stop = do_ctx_session_start;
 
 inline bool completes_at_once(shmem_ctx_t ctx) noexcept {
   return shortcuts.one_host && (ctx == SHMEM_CTX_DEFAULT || contexts.find(ctx) != nullptr);
@@ -82,8 +82,5 @@ inline void do_quiet(shmem_ctx_t ctx) noexcept {
   }
   full_fence();
 }
-
-/// Throws if it is null.
-void require_pointer(const void* pointer, const char* parameter);
 
 }  // namespace farside::shmem

@@ -14,10 +14,6 @@ void answer(int* result, const char* parameter, int value) {
 
 }  // namespace
 
-void require_pointer(const void* pointer, const char* parameter) {
-  if (pointer == nullptr) fail(Fault::argument, "{} is null", parameter);
-}
-
 void do_query_initialized(int* initialized) noexcept {
   guarded([&] { answer(initialized, "initialized", World::current != nullptr ? 1 : 0); });
 }

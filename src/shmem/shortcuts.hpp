@@ -13,6 +13,9 @@
 
 namespace farside::shmem {
 
+/// Whether a call returns only when its local buffers are free, or leaves that to a quiet.
+enum class Waits : bool { no, yes };
+
 /// All contexts share their resources, so one is no more than a numbering of PEs.
 struct Context {
   shmem_team_t team;

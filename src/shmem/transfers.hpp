@@ -7,8 +7,6 @@
 namespace farside::shmem {
 
 enum class Direction : std::uint8_t { put, get };
-/// Whether a call returns only when its local buffers are free, or leaves that to a quiet.
-enum class Waits : bool { no, yes };
 
 /// `count` blocks of `block` elements. Strides count elements.
 struct Shape {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/spin_lock.hpp"
-#include "shmem/transfers.hpp"
+#include "shmem/shortcuts.hpp"
 
 namespace farside::shmem {
 
