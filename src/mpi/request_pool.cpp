@@ -32,27 +32,12 @@ void count_in_use(int change) noexcept {
   return request.release();
 }
 
-PooledRequest* take_unused() noexcept {
-  const auto lock = lock_pool();
-  if (unused_requests == nullptr) return nullptr;
-  count_in_use(1);
-  return std::exchange(unused_requests, unused_requests->next_unused);
-}
-
 PooledRequest& take(State state) {
-  PooledRequest* request = take_unused();
+  PooledRequest* request = take_spare_request();
   if (request == nullptr) request = make_request();
   request->state = state;
   request->persistent = state == State::inactive;
   return *request;
-}
-
-void give_back(PooledRequest& request) noexcept {
-  request.operation.reset();
-  request.state = State::unused;
-  const auto lock = lock_pool();
-  count_in_use(-1);
-  request.next_unused = std::exchange(unused_requests, &request);
 }
 
 /// Operations whose requests were freed before they completed.
@@ -110,6 +95,22 @@ class Orphans {
 };
 
 }  // namespace
+
+PooledRequest* take_spare_request() noexcept {
+  const auto lock = lock_pool();
+  if (unused_requests == nullptr) return nullptr;
+  count_in_use(1);
+  return std::exchange(unused_requests, unused_requests->next_unused);
+}
+
+void give_back(PooledRequest& request) noexcept {
+  request.operation.reset();
+  request.state = State::unused;
+  request.persistent = false;
+  const auto lock = lock_pool();
+  count_in_use(-1);
+  request.next_unused = std::exchange(unused_requests, &request);
+}
 
 void Operation::wait() {
   job()->fabric().wait_until([this] { return test(); });

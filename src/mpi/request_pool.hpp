@@ -46,6 +46,10 @@ inline PooledRequest* find_request(MPI_Request handle) {
   return request;
 }
 
+/// An unused request, or null if one would have to be made, which can fail. Set its state, or give it back.
+PooledRequest* take_spare_request() noexcept;
+void give_back(PooledRequest& request) noexcept;
+
 /// What a null request yields.
 const MPI_Status& empty_status();
 

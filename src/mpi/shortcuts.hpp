@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mpi/datatypes.hpp"
-#include "mpi/requests.hpp"
+#include "mpi/request_pool.hpp"
 #include "mpi/windows.hpp"
 
 namespace farside::mpi {
@@ -27,14 +27,17 @@ namespace shortcut {
 /// The same, for a call that returns a request.
 [[gnu::always_inline]] inline bool with_spot(MPI_Win handle, int rank, MPI_Aint displacement, MPI_Count count,
                                              MPI_Datatype type_handle, auto attempt, MPI_Request* request) noexcept {
-  return request != nullptr &&
-         with_spot(handle, rank, displacement, count, type_handle,
-                   [&](rma::Window& window, const Datatype& type, rma::Spot spot) {
-                     // The flush drives the host now and then, as a program may spin on these.
-                     if (!window.try_flush(rank, rma::Until::local) || !attempt(window, type, spot)) return false;
-                     *request = finished_request();
-                     return true;
-                   });
+  return request != nullptr && with_spot(handle, rank, displacement, count, type_handle,
+                                         [&](rma::Window& window, const Datatype& type, rma::Spot spot) {
+                                           // The flush drives the host now and then, as a program may spin on these.
+                                           if (!window.try_flush(rank, rma::Until::local)) return false;
+                                           PooledRequest* spare = take_spare_request();
+                                           if (spare == nullptr) return false;
+                                           if (!attempt(window, type, spot)) return give_back(*spare), false;
+                                           spare->state = PooledRequest::State::active;
+                                           *request = spare->handle;
+                                           return true;
+                                         });
 }
 
 [[gnu::always_inline]] inline bool update(rma::Window& window, const Datatype& type, rma::Spot spot, MPI_Op handle,

@@ -3,6 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <utility>
+
 #include "window.hpp"
 
 namespace test {
@@ -23,6 +26,24 @@ class Limit {
  private:
   int resource_;
   rlimit before_{};
+};
+
+/// Holds all that malloc has left for small objects.
+class Hoard {
+ public:
+  Hoard() {
+    for (std::size_t size = 256; size >= sizeof(void*); size -= sizeof(void*)) {
+      while (void* block = std::malloc(size)) *static_cast<void**>(block) = std::exchange(last_, block);
+    }
+  }
+  Hoard(const Hoard&) = delete;
+  Hoard& operator=(const Hoard&) = delete;
+  ~Hoard() {
+    while (last_ != nullptr) std::free(std::exchange(last_, *static_cast<void**>(last_)));
+  }
+
+ private:
+  void* last_ = nullptr;
 };
 
 /// Asks for a gibibyte on one rank. All ranks must get the same class, and a window that they get must work.
@@ -66,6 +87,29 @@ CASE(scarce_descriptors) {
   const Limit limit(RLIMIT_NOFILE, lowest_free);
   try_to_allocate(1);
   try_to_allocate(0);
+}
+
+CASE(scarce_memory_for_requests) {
+  int* cell = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  MPI_Win_lock_all(0, window);
+  std::vector<MPI_Request> requests(100, MPI_REQUEST_NULL);
+  const auto put = [&](MPI_Request& request) {
+    return MPI_Rput("x", 1, MPI_CHAR, rank(), 0, 1, MPI_CHAR, window, &request);
+  };
+  int code = put(requests[0]);
+  if (rank() == 0) {
+    const Limit limit(RLIMIT_AS, 0);
+    const Hoard hoard;
+    for (std::size_t i = 1; i < requests.size() && code == MPI_SUCCESS; ++i) code = put(requests[i]);
+  }
+  CHECK_ERROR(code, rank() == 0 ? MPI_ERR_NO_MEM : MPI_SUCCESS);
+  CHECK_EQ(put(requests.back()), MPI_SUCCESS);
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
 }
 
 CASE(scarce_no_longer) {
