@@ -64,9 +64,7 @@ class Lock {
       if (last == 0) fail(Fault::synchronisation, "the lock is not set");
       if (last != self_) world_.fabric().wait_until([&] { return successor() != 0; });
     }
-    const std::uint32_t next = successor();
-    own_link_.store(0, std::memory_order_release);
-    if (next != 0) add_to_link(next, granted);
+    if (const std::uint32_t next = take_link() & ~granted; next != 0) add_to_link(next, granted);
   }
 
  private:
@@ -78,6 +76,14 @@ class Lock {
     std::uint32_t old = 0;
     apply(world_, {Op::replace, sizeof value, &value, expected, &old}, tail_, home_);
     if (expected == nullptr && old == self_) fail(Fault::synchronisation, "this PE has set the lock already");
+    return old;
+  }
+
+  /// Clears it. A plain store would not do: where atomics take a lock, the successor may still be writing the word.
+  std::uint32_t take_link() {
+    constexpr std::uint32_t cleared = 0;
+    std::uint32_t old = 0;
+    apply(world_, {Op::replace, sizeof cleared, &cleared, nullptr, &old}, link_, world_.pe());
     return old;
   }
 
