@@ -1,4 +1,6 @@
 // Farside's requests among the host's, in every call that takes an array.
+#include <dlfcn.h>
+
 #include <array>
 
 #include "messages/support.hpp"
@@ -119,6 +121,37 @@ CASE(some) {
       [&] {
         return MPI_Testsome(A::count, all.requests.data(), &found, indices.data(), all.statuses.data()), found == 0;
       });
+}
+
+// An older host lacks these calls, and then they work only on requests of Farside's.
+CASE(get_status_of_arrays_retires_nothing) {
+  using Query = int(int, const MPI_Request*, int*, int*, MPI_Status*);
+  const auto get_all = reinterpret_cast<int (*)(int, const MPI_Request*, int*, MPI_Status*)>(
+      dlsym(RTLD_DEFAULT, "MPI_Request_get_status_all"));
+  auto* get_any = reinterpret_cast<Query*>(dlsym(RTLD_DEFAULT, "MPI_Request_get_status_any"));
+  auto* get_some = reinterpret_cast<Query*>(dlsym(RTLD_DEFAULT, "MPI_Request_get_status_some"));
+  constexpr bool with_hosts = 10 * MPI_VERSION + MPI_SUBVERSION >= 41;
+  Assortment all;
+  auto asked = all.requests;
+  if (!with_hosts) asked[A::hosts_receive] = asked[A::hosts_inactive] = MPI_REQUEST_NULL;
+  std::array<int, A::count> indices{};
+  int found = 0;
+  int done = 1;
+  get_all(A::count, asked.data(), &done, all.statuses.data());
+  CHECK_EQ(done, 0);
+  get_any(A::count, asked.data(), &found, &done, MPI_STATUS_IGNORE);
+  CHECK(done != 0 && found == A::finished_get);
+  get_some(A::count, asked.data(), &found, indices.data(), all.statuses.data());
+  CHECK(found == 1 && indices[0] == A::finished_get);
+
+  A::release(A::our_receive);
+  A::release(A::hosts_receive);
+  for (done = 0; done == 0;) get_all(A::count, asked.data(), &done, all.statuses.data());
+  CHECK_EQ(all.statuses[A::our_receive].MPI_TAG, int{A::our_receive});
+  get_some(A::count, asked.data(), &found, indices.data(), all.statuses.data());
+  CHECK_EQ(found, with_hosts ? 3 : 2);
+  MPI_Waitall(A::count, all.requests.data(), all.statuses.data());
+  check_all_statuses(all);
 }
 
 CASE(a_stale_handle_is_an_error) {

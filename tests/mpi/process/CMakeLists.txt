@@ -12,6 +12,10 @@ endforeach()
 farside_mpi_test(process-late SOURCES lifetime.c RANKS 2 ${report} ARGS late EXPECT "MPI_Put +4 +0\n")
 farside_mpi_test(process-unfreed PROGRAM process-late RANKS 2 ARGS unfreed)
 farside_mpi_test(process-session PROGRAM process-late RANKS 2 FAMILIES mpich ARGS session)
+# Debian's MPICH cannot spawn, and Open MPI 4 joins two jobs only over TCP.
+farside_mpi_test(process-spawn PROGRAM process-late RANKS 1 FAMILIES openmpi ${report} ARGS spawn
+                 ENVIRONMENT OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
+                 EXPECT "MPI_Put +1 +1  the window is the host's")
 farside_mpi_test(process-profiler SOURCES lifetime.c LIBRARIES profiler-library-<family> RANKS 2 ${report}
                  EXPECT "profiler saw 2 fences.*${handled}")
 

@@ -68,6 +68,26 @@ static void session(void) {
 #endif
 }
 
+/* Each job has a window of its own, which is Farside's, and both share one, which is the host's. */
+static void spawn(char* program) {
+  char* arguments[] = {"spawn", NULL};
+  MPI_Comm other;
+  MPI_Comm both;
+  int sum = 1;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_get_parent(&other);
+  const int spawned = other != MPI_COMM_NULL;
+  if (!spawned) MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+  MPI_Intercomm_merge(other, spawned, &both);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, both);
+  if (sum != 2) abort();
+  use_a_window(MPI_COMM_WORLD);
+  use_a_window(both);
+  MPI_Comm_free(&both);
+  MPI_Comm_disconnect(&other);
+  MPI_Finalize();
+}
+
 int main(int argc, char** argv) {
   const char* where = argc > 1 ? argv[1] : "";
   if (strcmp(where, "late") == 0) {
@@ -76,6 +96,8 @@ int main(int argc, char** argv) {
     unfreed();
   } else if (strcmp(where, "session") == 0) {
     session();
+  } else if (strcmp(where, "spawn") == 0) {
+    spawn(argv[0]);
   } else {
     MPI_Init(&argc, &argv);
     use_a_window(MPI_COMM_WORLD);
