@@ -1,6 +1,5 @@
 // Calls of libc's that treat shared pages differently from private ones, or that end the program's being one thread.
 // Each makes promoted memory private again, and then does what it always does.
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <threads.h>
@@ -9,18 +8,12 @@
 
 #include "base/signal_block.hpp"
 #include "mpi/entry.hpp"
+#include "mpi/interposing.hpp"
 #include "mpi/promotion.hpp"
 #include "runtime/job.hpp"
 
 namespace farside::mpi {
 namespace {
-
-void* find_next(const char* name) noexcept { return dlsym(RTLD_NEXT, name); }
-
-template <SymbolName name, class Function>
-Function* next_definition() noexcept {
-  return reinterpret_cast<Function*>(cached_symbol<name, find_next>());
-}
 
 /// Null on all but the thread that promotes: no other may look at the job, which that one could be destroying.
 fabric::Promoter* own_promoter() noexcept {
@@ -43,10 +36,6 @@ int start_thread(Create create) {
 
 }  // namespace
 
-// UCX and Open MPI find these with dlsym and patch their code, so as to see even libc's own calls. They must
-// find libc's. A version that is not the default one binds the program's calls, and dlsym passes it over.
-#define FARSIDE_HOOK(name) \
-  asm(".symver farside_hook_" #name ", " #name "@GLIBC_2.2.5\n.symver farside_hook_" #name ", " #name "@GLIBC_2.17");
 FARSIDE_HOOK(madvise)
 FARSIDE_HOOK(mmap)
 FARSIDE_HOOK(mmap64)

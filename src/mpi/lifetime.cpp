@@ -1,4 +1,7 @@
 // When the host starts and ends. It does each once, for two users: the program's MPI calls, and OpenSHMEM.
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <utility>
 
@@ -30,6 +33,13 @@ bool ask_host(int (*question)(int*)) {
 void end_host() {
   pretence = {};
   expect_success(HOST(Finalize)(), "finalise");
+}
+
+/// On an abort, MPICH's launcher drops what it has not read yet. This gives it about a second.
+void let_launcher_read(int descriptor) {
+  if (isatty(descriptor) != 0 || lseek(descriptor, 0, SEEK_CUR) >= 0) return;  // no pipe
+  int unread = 0;
+  for (int turn = 0; turn < 1000 && ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0; ++turn) usleep(1000);
 }
 
 Outcome init(int* argc, char*** argv) {
@@ -85,6 +95,7 @@ void finish_for_guest() {
 }
 
 void abort_job(int status) {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) let_launcher_read(descriptor);
   HOST(Abort)(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

@@ -13,6 +13,7 @@
 #include "mpi/communicators.hpp"
 #include "mpi/datatypes.hpp"
 #include "mpi/gpu.hpp"
+#include "mpi/host_exit.hpp"
 #include "mpi/memory.hpp"
 #include "mpi/promotion.hpp"
 #include "mpi/request_pool.hpp"
@@ -162,7 +163,7 @@ int start_with(const std::function<int()>& start_host) {
     host_threads.emplace();
     fabric::Glance::allowed();
   }
-  if (const int code = start_host(); code != MPI_SUCCESS || the_world != nullptr) return code;
+  if (const int code = note_hosts_exit_handlers(start_host); code != MPI_SUCCESS || the_world != nullptr) return code;
   try {
     start();
     if (single_threaded) threads_after_start = new fabric::Threads(fabric::Threads::list());

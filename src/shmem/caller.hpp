@@ -15,6 +15,8 @@ struct Caller {
   const void* return_address;
   /// Counts down the calls that a program may spin on. At zero, one takes the long way and makes progress.
   int ticks;
+  /// This thread has called shmem_global_exit, and runs exit handlers. No other PE will join a collective call.
+  bool stops_job;
 };
 inline constinit thread_local Caller caller{};
 
@@ -37,6 +39,9 @@ class CheckedCall {
 
 /// Throws if it is null.
 void require_pointer(const void* pointer, const char* parameter);
+
+/// For a thread that `stops_job`: runs the exit handlers that are left, and ends the job.
+[[noreturn]] void finish_global_exit() noexcept;
 
 /// OpenSHMEM has no error codes: this ends the job with a line that names the current call, the PE and the cause.
 [[noreturn]] void refuse(const std::exception& error) noexcept;

@@ -5,6 +5,7 @@
 #include "model/event.hpp"
 #include "shmem/atomics.hpp"
 #include "shmem/segments.hpp"
+#include "shmem/transfers.hpp"
 
 namespace farside::shmem::checked {
 

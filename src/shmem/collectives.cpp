@@ -109,10 +109,12 @@ layout::Source set_aside(const layout::Source& input, const layout::Destination&
 }  // namespace
 
 int do_sync(Members members) noexcept {
+  if (caller.stops_job) return 0;
   return collectively(members, [](Collective& collective) { collective.core().barrier(); });
 }
 
 int do_barrier(Members members) noexcept {
+  if (caller.stops_job) return 0;
   return collectively(members, [](Collective& collective) {
     // On one host, the barrier's own release and acquire complete what came before it.
     if (World::current->spans_hosts()) World::current->quiet();

@@ -12,8 +12,8 @@ namespace farside::shmem {
 void do_init() noexcept;
 int do_init_thread(int requested, int* provided) noexcept;
 void do_start_pes() noexcept;
-/// Whether the caller is an exit handler of the program's, after the implicit finalize or shmem_global_exit. The other
-/// PEs will not join a collective call then.
+/// Whether the caller is an exit handler of the program's, after a failure, the implicit finalize or shmem_global_exit.
+/// The other PEs may not join a collective call then.
 bool is_ending() noexcept;
 void do_finalize() noexcept;
 [[noreturn]] void do_global_exit(int status) noexcept;

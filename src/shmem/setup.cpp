@@ -1,11 +1,14 @@
 // Start-up and shutdown.
+#include <cxxabi.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "base/error.hpp"
 #include "mpi/guest.hpp"
+#include "mpi/host_exit.hpp"
 #include "shmem/checking.hpp"
 #include "shmem/operations.hpp"
 #include "shmem/world.hpp"
@@ -16,7 +19,10 @@ namespace {
 /// Inits that have had no finalize yet.
 constinit int depth = 0;
 constinit pid_t owner = 0;
+/// Set once the program's exit handlers have no more use for shmem_finalize.
 constinit bool exiting = false;
+constinit std::optional<int> exit_status;
+constinit bool destructors_ran = false;
 constinit std::atomic<bool> stopping_all{false};
 
 void close_world() {
@@ -26,22 +32,32 @@ void close_world() {
   mpi::dismiss_guest();
 }
 
-/// The host cannot be started twice, but OpenSHMEM can. So the host lives until the process ends.
-void at_exit(int status, void* /*argument*/) noexcept try {
-  if (getpid() != owner) return;  // a forked child
-  if (stopping_all) {
-    std::fflush(nullptr);
-    mpi::abort_job(status);
-  }
+/// The host cannot be started twice, but OpenSHMEM can. So the host lives until the process ends, and outlives the
+/// program's exit handlers and destructors, whenever those were registered. That takes two hooks: an exit handler,
+/// which alone learns the status, and the library's destructor. The later of them does the work. That is the
+/// destructor, unless another library's constructor started OpenSHMEM.
+void end_process() noexcept try {
+  if (getpid() != owner || !exit_status || !destructors_ran) return;  // A forked child is not the owner.
+  if (stopping_all) finish_global_exit();
   caller.routine = "exit";
   exiting = true;
-  if (World::current != nullptr) {
-    if (status != EXIT_SUCCESS) return;  // the others may never come, and the launcher ends them
-    close_world();
-  }
-  mpi::finish_for_guest();
+  // After a failure the others may never come, and the launcher ends them.
+  if (World::current != nullptr && *exit_status == EXIT_SUCCESS) close_world();
+  if (World::current == nullptr) mpi::finish_for_guest();
+  mpi::run_hosts_exit_handlers();
 } catch (const std::exception& error) {
   refuse(error);
+}
+
+void note_exit_status(int status, void* /*argument*/) noexcept {
+  if (!exit_status) exit_status = status;
+  exiting |= status != EXIT_SUCCESS && World::current != nullptr;
+  end_process();
+}
+
+[[gnu::destructor]] void note_destructors() noexcept {
+  destructors_ran = true;
+  end_process();
 }
 
 int open_world(int requested) {
@@ -56,8 +72,10 @@ int open_world(int requested) {
     std::fputs(settings.greeting().c_str(), stdout);
     std::fflush(stdout);
   }
-  // After the host's own handlers, so that it runs before them.
-  if (std::exchange(owner, getpid()) == 0) on_exit(at_exit, nullptr);
+  if (std::exchange(owner, getpid()) == 0) {
+    on_exit(note_exit_status, nullptr);
+    mpi::postpone_hosts_exit_handlers();
+  }
   return host.thread_level;
 }
 
@@ -89,11 +107,20 @@ void do_finalize() noexcept {
   });
 }
 
+void finish_global_exit() noexcept {
+  abi::__cxa_finalize(nullptr);  // the globals of libraries whose turn comes after Farside's
+  std::fflush(nullptr);
+  mpi::abort_job(exit_status.value_or(EXIT_FAILURE));
+}
+
 void do_global_exit(int status) noexcept {
+  if (caller.stops_job) finish_global_exit();
   in_world([](World& world) {
     while (stopping_all.exchange(true)) pause();  // another thread is at it
     world.stop_notice().send();
   });
+  exit_status = status;
+  caller.stops_job = true;
   std::exit(status);
 }
 

@@ -33,7 +33,10 @@ class World {
   Segments& segments() noexcept { return segments_; }
   SymmetricHeap& heap() noexcept { return *heap_; }
   StopNotice& stop_notice() noexcept { return stop_notice_; }
-  collective::Team& collectives(Team& team) { return job_.team_of(team.communicator); }
+  collective::Team& collectives(Team& team) {
+    if (caller.stops_job) finish_global_exit();
+    return job_.team_of(team.communicator);
+  }
 
   /// Throws for a bad context, or a number that its team does not have.
   [[nodiscard]] int world_pe(shmem_ctx_t ctx, int pe) const { return member(teams_.find(ctx).world_pes, pe); }

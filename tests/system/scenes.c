@@ -67,6 +67,19 @@ static void* count_ticks(void* total) {
   return NULL;
 }
 
+// On variables that stayed private, where a neighbour's atomic is a read and a write.
+static void contend(void) {
+  enum { turns = 1000 };
+  static long lock, counter;
+  for (int i = 0; i < turns; ++i) {
+    shmem_set_lock(&lock);
+    shmem_p(&counter, shmem_g(&counter, 0) + 1, 0);
+    shmem_clear_lock(&lock);
+  }
+  shmem_barrier_all();
+  REQUIRE(lock == 0 && shmem_g(&counter, 0) == (long)turns * shmem_n_pes());
+}
+
 // No write of a thread that runs through shmem_init may be lost.
 static void start_beside_thread(void) {
   pthread_t thread;
@@ -78,8 +91,18 @@ static void start_beside_thread(void) {
   REQUIRE(ticks == total);
   use_shmem();
   REQUIRE(shmem_g(&variable, 0) == 100);
+  contend();
   shmem_finalize();
 }
+
+static void clean_up(void) {
+  shmem_barrier_all();
+  printf("cleaned up\n");
+  shmem_finalize();
+}
+
+static void reduce_late(void) { shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &variable, &variable, 1); }
+static void exit_again(void) { shmem_global_exit(9); }
 
 static void make_mistake(const char* scene, long* heap) {
   long local[2] = {0, 0};
@@ -113,6 +136,8 @@ int main(int argc, char** argv) {
   SCENE("thread") return start_beside_thread(), 0;
   SCENE("early") shmem_long_p(&variable, 1, 0);
   SCENE("old") return start_pes(0), use_shmem(), 0;
+  SCENE("handler") return atexit(clean_up), shmem_init(), 0;
+  SCENE("global-exit") atexit(clean_up), atexit(reduce_late), atexit(exit_again);
 
   shmem_init();
   const int me = shmem_my_pe();

@@ -74,8 +74,24 @@ class OpenShmem(JobTest):
 
     def test_global_exit_flushes_every_pe_and_gives_its_status(self) -> None:
         for status, split in (0, "0"), (7, "1"):
-            self.assertEqual(self.play("global-exit", status, FARSIDE_SPLIT_HOSTS=split).returncode, status)
+            result = self.play("global-exit", status, FARSIDE_SPLIT_HOSTS=split)
+            self.assertEqual((result.returncode, result.stdout.count("cleaned up")), (status, 1))
             self.assertEqual([(self.folder / f"{pe}.txt").read_text() for pe in (0, 1)], ["buffered"] * 2)
+
+    def test_exit_runs_the_destructors_of_the_program_and_its_libraries(self) -> None:
+        stream = HERE / "global_stream.cpp"
+        self.succeed("c++", "-shared", "-fPIC", '-DFILE_NAME="library.txt"', stream, "-o", "libstream.so")
+        sources = '-DFILE_NAME="program.txt"', stream, HERE / "scenes.c", "-Wl,--no-as-needed", "./libstream.so"
+        self.succeed(FARSIDE, "cc", "--mpi", FAMILY, *sources, "-lstdc++", "-pthread", "-o", "streams")
+        self.assertEqual(self.attempt(FARSIDE, "run", "-n", 2, "./streams", "global-exit", 7).returncode, 7)
+        for name in "program.txt", "library.txt":
+            self.assertEqual((self.folder / name).read_text(), "buffered", name)
+        # The launcher of MPICH 4.2 and later kills the other PEs if one leaves without having signed off.
+        self.succeed(FARSIDE, "run", "-n", 2, "./streams", "old")
+        self.assertEqual((self.folder / "library.txt").read_text(), "buffered" * 3)
+
+    def test_a_handler_from_before_the_start_may_finalise(self) -> None:
+        self.assertEqual(self.assert_plays("handler").count("cleaned up"), 2)
 
     def test_mpi_and_openshmem_start_and_end_in_any_order(self) -> None:
         for steps in "smSM", "smMS", "msMS", "msSsSM", "ssSSsS":
