@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// What a lane may move in one turn under the fabric's lock.
-constexpr Bytes turn = 256 << 10;
+constexpr Bytes turn = 224 << 10;
 /// A nonblocking collective with no more traffic than this is begun by its caller: waking the agent would cost more.
 constexpr Bytes light_traffic = 64 << 10;
 
@@ -19,6 +19,9 @@ constexpr Bytes light_traffic = 64 << 10;
 constexpr auto check_on_caller = 4ms;
 /// The same where all that is left is to take a few messages in, which holds nobody up until a window is full.
 constexpr auto check_on_inbox = 10ms;
+
+/// How long the last messages of a burst may wait for more.
+constexpr auto longest_hold = 100us;
 
 constexpr std::size_t most_spare_scratch = 4;
 
@@ -79,8 +82,11 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
     ++busy_lanes_;
     if (heavy && caller == Caller::may_leave) {
       list(lane);
+    } else if (caller == Caller::may_leave && lane.spans_hosts()) {
+      begin_between_hosts(lane);
     } else {
       advance_lane(lane);
+      push();
     }
   }
   if (lane.idle()) return;
@@ -114,6 +120,7 @@ void Engine::receive(int from, std::span<const std::byte> message) noexcept try 
   if (header.content == Content::data) {
     // At once, so that the next message finds its step ready and needs no copy in an inbox.
     advance_lane(*lane);
+    push();
     erase_if_finished(*lane);
   } else {
     list(*lane);
@@ -129,6 +136,7 @@ fabric::Task::State Engine::advance() noexcept try {
     for (Lane* lane : advancing_) {
       lane->listed = false;
       if (!lane->idle()) moved |= advance_lane(*lane);
+      push();
       erase_if_finished(*lane);
     }
     advancing_.clear();
@@ -143,10 +151,18 @@ fabric::Task::State Engine::advance() noexcept try {
   give_up(error);
 }
 
-/// For a busy lane. Whether it got further.
+/// A collective that is over at once, such as a broadcast on its root, leaves the program free to start the next.
+/// In a long burst of those, the messages share frames, which saves each its system call.
+void Engine::begin_between_hosts(Lane& lane) {
+  burst_.note_arrival(fabric::Streak::Clock::now());
+  advance_lane(lane);
+  push(lane.idle() && burst_.length() >= fabric::Streak::loop);
+  burst_.note_departure(fabric::Streak::Clock::now());
+}
+
+/// For a busy lane. Whether it got further. push() must follow.
 bool Engine::advance_lane(Lane& lane) {
   const Lane::Progress progress = lane.advance(turn);
-  push();
   if (progress.unfinished) list(lane);
   if (lane.idle()) --busy_lanes_;
   return progress.moved;
@@ -160,10 +176,14 @@ void Engine::push_later(Stream& stream) {
   if (!std::exchange(stream.unpushed, true)) unpushed_.push_back(&stream);
 }
 
-void Engine::push() {
+void Engine::push(bool may_hold) {
   for (Stream* stream : unpushed_) {
     stream->unpushed = false;
-    stream->peer().push();
+    if (may_hold && !stream->near()) {
+      fabric_.summon_agent(longest_hold);  // Any poll sends the frame.
+    } else {
+      stream->peer().push();
+    }
     if (!stream->peer().backlogged()) continue;
     backlogged_ = true;
     fabric_.summon_agent(Habit::absence);  // The thread that polls may be about to leave.

@@ -8,6 +8,7 @@
 #include "collective/run.hpp"
 #include "collective/staging.hpp"
 #include "fabric/fabric.hpp"
+#include "fabric/streak.hpp"
 
 namespace farside::collective {
 
@@ -47,9 +48,10 @@ class Engine final : fabric::Receiver, fabric::Task {
 
   Lane* find_lane(std::uint64_t identity, bool make);
   bool advance_lane(Lane& lane);
+  void begin_between_hosts(Lane& lane);
   void list(Lane& lane);
   void erase_if_finished(Lane& lane) noexcept;
-  void push();
+  void push(bool may_hold = false);
   void choose_who_copies(const Lane& lane, Run& run, std::unique_lock<SpinLock> lock) noexcept;
 
   fabric::Fabric& fabric_;
@@ -64,6 +66,8 @@ class Engine final : fabric::Receiver, fabric::Task {
   std::vector<Lane*> advancing_;
   std::vector<Stream*> unpushed_;
   std::vector<std::vector<std::byte>> spare_scratch_;
+  /// Of nonblocking collectives between hosts that follow each other faster than frames could.
+  fabric::Streak burst_{std::chrono::microseconds(2)};
   /// By a hash of a collective's lane, kind and rough size.
   std::array<Habit, 256> habits_;
 };

@@ -153,7 +153,8 @@ void allreduce(Builder& builder, const Vector& vector) {
     const Block to{part.output, part.size};
     const Place from = one_host ? part.input : up.reduce(to, part.input, part.element_size);
     if (one_host || mates.me() == 0) {
-      if (part.size * across.widest_intake() <= thresholds.small_vector) {
+      // Between two hosts, sharing the work would save no traffic, and cost a second trip.
+      if (part.size * across.widest_intake() <= thresholds.small_vector || builder.topology().hosts() == 2) {
         across.allreduce_whole(to, from, spare);
       } else {
         across.allreduce_shared(to, from, part.element_size);

@@ -68,7 +68,7 @@ Agent::Rest Agent::work(bool lingers) {
   if (self.polling()) return Rest::sleep;  // that thread hands back what it leaves
   // Yielding to the lock's holder would leave this thread behind it until the scheduler's next tick.
   if (!std::unique_lock(fabric_.lock_, std::try_to_lock).owns_lock()) return Rest::nap;
-  return fabric_.poll_before_leaving(Fabric::Leaver::agent) ? Rest::nap : Rest::sleep;
+  return fabric_.poll_before_leaving(Fabric::Leaver::sleeper, {}) ? Rest::nap : Rest::sleep;
 }
 
 bool Agent::rest(Rest how) {

@@ -123,15 +123,20 @@ bool Fabric::advance_tasks() {
   return moved;
 }
 
-bool Fabric::poll_before_leaving(Leaver who) {
+bool Fabric::leaves_network_to_agent(Leaver who, Clock::time_point arrived) noexcept {
+  if (network_ == nullptr || self().polling()) return false;
+  Watch& watch = network_->watch();
+  if (who == Leaver::sleeper) return !watch.listening();
+  return watch.calls_for_agent(arrived, wants_polling() || !tasks_.empty());
+}
+
+bool Fabric::poll_before_leaving(Leaver who, Clock::time_point arrived) {
   const auto guard = lock();
   std::atomic<bool>& listening = self().mailbox().listening;
   const bool had_tasks = !tasks_.empty();
   if (listening.load(std::memory_order_relaxed) != had_tasks) listening.store(had_tasks, std::memory_order_relaxed);
   full_fence();
-  // Unless somebody polls on, or is expected back at once, the network goes to the agent.
-  const bool hands_over = network_ != nullptr && !network_->watch().listening() && !self().polling() &&
-                          (who == Leaver::agent || !network_->watch().expect_back());
+  const bool hands_over = leaves_network_to_agent(who, arrived);
   poll_locked(hands_over || (who == Leaver::passer_by && network_has_turn()));
   if (hands_over && !network_->listen()) return true;
   // A task that a receiver has only just started was not covered by the flag.

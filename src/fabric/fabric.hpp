@@ -36,6 +36,10 @@ class Task {
 
 /// This process's end of everything that joins the job's ranks.
 class Fabric {
+  using Clock = std::chrono::steady_clock;
+  /// A sleeper is the agent, or a waiter that takes a nap.
+  enum class Leaver : std::uint8_t { waiter, passer_by, sleeper };
+
  public:
   /// Collective over the host's world. An Error is thrown on every rank or on none.
   Fabric(Host& host, const Options& options);
@@ -80,7 +84,7 @@ class Fabric {
   bool poll();
   /// As poll(), for a caller that goes back to the program afterwards: the agent gets what is left.
   void poll_in_passing() {
-    if (poll_before_leaving(Leaver::passer_by)) hand_over();
+    if (poll_before_leaving(Leaver::passer_by, time_of_arrival())) hand_over();
   }
 
   /// Polls, and drives the host, until `ready()`. That runs outside the lock, and may take it.
@@ -121,15 +125,14 @@ class Fabric {
     void pause();
 
    private:
-    using Clock = std::chrono::steady_clock;
-
     void give_way();
     void begin_polling() noexcept;
-    void end_polling();
+    void end_polling(Leaver who);
 
     Fabric& fabric_;
     unsigned polls_ = 0;
     unsigned idle_polls_ = 0;
+    Clock::time_point arrived_;
     Clock::time_point idle_since_;
     Clock::time_point resumed_;
   };
@@ -137,15 +140,18 @@ class Fabric {
  private:
   friend class Agent;
 
-  enum class Leaver : std::uint8_t { waiter, passer_by, agent };
-
+  /// Only the network wants to know, so a job on one host is spared the clock.
+  [[nodiscard]] Clock::time_point time_of_arrival() const noexcept {
+    return network_ == nullptr ? Clock::time_point() : Clock::now();
+  }
   bool poll_locked(bool with_network);
   bool network_has_turn() noexcept;
   bool poll_rings();
   void accept_rings();
   bool advance_tasks();
   /// The last poll of a thread that stops polling. Whether work is left that no message will call it back to.
-  bool poll_before_leaving(Leaver who);
+  bool poll_before_leaving(Leaver who, Clock::time_point arrived);
+  bool leaves_network_to_agent(Leaver who, Clock::time_point arrived) noexcept;
 
   Host& host_;
   bool threaded_;

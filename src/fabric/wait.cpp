@@ -23,9 +23,9 @@ constexpr auto busy_turn = 3us;
 
 }  // namespace
 
-Fabric::Wait::Wait(Fabric& fabric) noexcept : fabric_(fabric) { begin_polling(); }
+Fabric::Wait::Wait(Fabric& fabric) noexcept : fabric_(fabric), arrived_(fabric.time_of_arrival()) { begin_polling(); }
 
-Fabric::Wait::~Wait() { end_polling(); }
+Fabric::Wait::~Wait() { end_polling(Leaver::waiter); }
 
 void Fabric::Wait::pause() {
   fabric_.promoter_.consider_wish();
@@ -53,7 +53,7 @@ void Fabric::Wait::give_way() {
   if (now - idle_since_ < (fabric_.crowded() ? when_crowded : with_own_core).yielding) {
     sched_yield();
   } else {
-    end_polling();
+    end_polling(Leaver::sleeper);
     std::this_thread::sleep_for(nap);
     begin_polling();
   }
@@ -64,9 +64,9 @@ void Fabric::Wait::begin_polling() noexcept {
   fabric_.self().mailbox().pollers.fetch_add(1, std::memory_order_relaxed);
 }
 
-void Fabric::Wait::end_polling() {
+void Fabric::Wait::end_polling(Leaver who) {
   if (fabric_.network_ != nullptr) fabric_.network_->watch().let_agent_settle();
-  if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1 && fabric_.poll_before_leaving(Leaver::waiter))
+  if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1 && fabric_.poll_before_leaving(who, arrived_))
     fabric_.hand_over();
 }
 

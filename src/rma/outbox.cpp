@@ -9,7 +9,7 @@ namespace {
 
 using fabric::Channel;
 
-constexpr Bytes bytes_per_turn = Bytes{256} << 10;
+constexpr Bytes bytes_per_turn = Bytes{224} << 10;
 
 /// An operation this large waits for earlier packets so that it can go by RDMA; a smaller one just follows them.
 constexpr Bytes worth_waiting_for_card = Bytes{64} << 10;

@@ -100,7 +100,7 @@ void Connection::transmit(std::size_t in_buffer, ByteSpan body, bool confirm) {
   told_ = handled_;
   if (buffer_ != own_buffer_.data()) network_.return_large_buffer();
   buffer_ = own_buffer_.data();
-  network_.watch().note_traffic();
+  network_.watch().note_sent(in_buffer + body.size() >= worth_sending);
 }
 
 bool Connection::take(const Frame& frame, const Receivers& receivers) {

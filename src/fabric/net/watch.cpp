@@ -3,23 +3,16 @@
 #include <sched.h>
 #include <sys/epoll.h>
 
-#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.hpp"
 
 namespace farside::fabric {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Handing the network to the agent and back takes about a microsecond, which matters in a loop this quick.
-constexpr auto quick = 100us;
-/// A few collectives in a row are no such loop: computation often follows them.
-constexpr int quick_returns_in_a_loop = 32;
-/// Nor does one slow return end a long loop. It only takes back some of the quick ones.
-constexpr int most_quick_returns = 64;
-constexpr int forgotten_when_slow = 16;
+/// Where nobody needs this rank, little is lost by guessing wrongly that it comes back.
+constexpr int short_loop = 2;
 
 bool control(const Descriptor& set, int operation, int descriptor, std::uint32_t events) noexcept {
   epoll_event event{.events = events, .data = {.fd = descriptor}};
@@ -67,15 +60,16 @@ void Watch::set_listening(bool listening) noexcept {
   control(events_, EPOLL_CTL_MOD, transport_, listening ? EPOLLIN | EPOLLONESHOT : EPOLLONESHOT);
 }
 
-bool Watch::expect_back() noexcept {
+bool Watch::calls_for_agent(Clock::time_point arrived, bool needed) noexcept {
   const Clock::time_point now = Clock::now();
-  const int change = now - last_left_ < quick ? 1 : -forgotten_when_slow;
-  quick_returns_ = now - last_left_ > longest_delay ? 0 : std::clamp(quick_returns_ + change, 0, most_quick_returns);
-  last_left_ = now;
-  const bool expected = quick_returns_ >= quick_returns_in_a_loop;
+  returns_.note_arrival(arrived);
+  returns_.note_departure(now);
+  needed |= std::exchange(sent_large_, false);
+  if (listening()) return false;
+  const bool expected = returns_.length() >= (needed ? Streak::loop : short_loop);
   // The caller has just polled, so the alarm can wait. Putting it off is much cheaper than letting it ring.
   if (alarm_.is_set() ? now - alarm_started_ > longest_delay / 2 : expected) restart_alarm(now);
-  return expected;
+  return !expected;
 }
 
 void Watch::restart_alarm(Clock::time_point now) noexcept {

@@ -5,6 +5,7 @@
 
 #include "base/descriptor.hpp"
 #include "fabric/alarm.hpp"
+#include "fabric/streak.hpp"
 
 namespace farside::fabric {
 
@@ -14,6 +15,8 @@ namespace farside::fabric {
 /// Used under the fabric's lock, except for hear().
 class Watch {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// Listens to the transport's descriptor, once listen() is called. Throws an Error.
   explicit Watch(int transport);
 
@@ -25,7 +28,11 @@ class Watch {
   [[nodiscard]] bool listening() const noexcept { return listening_.load(); }
   /// The transport must be armed.
   void listen() noexcept;
-  void note_traffic() noexcept { traffic_ = true; }
+  /// The end of a `large` frame may still be in the transport, which sends it only when it is polled.
+  void note_sent(bool large) noexcept {
+    traffic_ = true;
+    sent_large_ |= large;
+  }
   /// Follows each look at the transport.
   void note_look(bool found) noexcept {
     traffic_ |= found;
@@ -41,8 +48,9 @@ class Watch {
     if (traffic_ && listening()) set_listening(false);
   }
 
-  /// For a thread that goes back to the program. Whether it is expected back, in which case the alarm is set.
-  bool expect_back() noexcept;
+  /// For a thread that came at `arrived`, and goes back to the program. Whether the agent must now be made to listen;
+  /// if the thread is expected back, the alarm does instead. `needed` says that others may soon wait for this rank.
+  bool calls_for_agent(Clock::time_point arrived, bool needed) noexcept;
   /// Makes sure that somebody polls within `longest_delay`.
   void set_alarm() noexcept {
     if (!alarm_.is_set()) restart_alarm(Clock::now());
@@ -51,8 +59,6 @@ class Watch {
   static constexpr std::chrono::microseconds longest_delay{1000};
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void set_listening(bool listening) noexcept;
   void restart_alarm(Clock::time_point now) noexcept;
 
@@ -63,9 +69,10 @@ class Watch {
   std::atomic<bool> agent_roused_{false};
   bool listened_since_look_ = false;
   bool traffic_ = false;
+  bool sent_large_ = false;
   Clock::time_point alarm_started_;
-  Clock::time_point last_left_;
-  int quick_returns_ = 0;
+  /// Handing the network to the agent and back takes a few microseconds, which matters in a loop this quick.
+  Streak returns_{std::chrono::microseconds(100)};
 };
 
 }  // namespace farside::fabric

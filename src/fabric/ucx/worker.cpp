@@ -11,8 +11,9 @@
 namespace farside::fabric::ucx {
 namespace {
 
-/// With UCX's own 8 KiB, TCP reaches a quarter of its speed. This holds 256 KiB and the headers.
-constexpr const char* tcp_segment = "257k";
+/// With UCX's own 8 KiB, TCP reaches a quarter of its speed. This just fits two of the kernel's largest packets on
+/// Ethernet. Longer bursts outrun TCP's pacing, whose timers then halve the speed of an exchange.
+constexpr const char* tcp_segment = "130300";
 
 /// The ports of the RDMA cards, as UCX names them, each after a comma. Nobody can connect to those uninvited.
 std::string rdma_ports() {
