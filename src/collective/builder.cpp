@@ -1,5 +1,7 @@
 #include "collective/builder.hpp"
 
+#include "base/spin_lock.hpp"
+
 namespace farside::collective {
 
 Bytes Blocks::total() const noexcept {
@@ -28,9 +30,9 @@ void Builder::next_round() noexcept {
 }
 
 Place Builder::scratch(Bytes size) noexcept {
-  constexpr Bytes cache_line = 64;
   const Place place{scratch_buffer, scratch_end_};
-  scratch_end_ += (size + cache_line - 1) / cache_line * cache_line;
+  constexpr auto line = Bytes{cache_line};
+  scratch_end_ += (size + line - 1) / line * line;
   return place;
 }
 

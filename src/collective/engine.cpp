@@ -90,7 +90,8 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
     }
   }
   if (lane.idle()) return;
-  if (!std::exchange(is_task_, true)) fabric_.start(*this);
+  if (!busy()) fabric_.start(*this);
+  is_task_.store(true, std::memory_order_relaxed);
   if (caller == Caller::waits) return;
   const bool may_borrow = run.schedule_->traffic >= least_lent;  // and a lender waits until its buffer is returned
   if (may_borrow || backlogged_ || lane.owes_sends()) return choose_who_copies(lane, run, std::move(lock));
@@ -100,7 +101,7 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
   give_up(error);
 }
 
-/// The agent always comes in the end, so a wrong guess costs some overlap, or a needless wake-up, once.
+/// The agent always comes in the end, so a wrong guess costs only some overlap, or a needless wake-up.
 void Engine::choose_who_copies(const Lane& lane, Run& run, std::unique_lock<SpinLock> lock) noexcept {
   constexpr std::uint64_t kinds = 31;
   const auto magnitude = std::bit_width(static_cast<std::uint64_t>(run.schedule_->traffic));
@@ -142,7 +143,7 @@ fabric::Task::State Engine::advance() noexcept try {
     advancing_.clear();
   }
   if (busy_lanes_ == 0) {
-    is_task_ = false;
+    is_task_.store(false, std::memory_order_relaxed);
     return State::done;
   }
   if (moved) return State::moved;

@@ -28,6 +28,9 @@ class Engine final : fabric::Receiver, fabric::Task {
   /// Whether the whole job is on this host.
   [[nodiscard]] bool within_host() const noexcept { return within_host_; }
 
+  /// Whether a collective is under way. It needs no lock, and may be a little out of date.
+  [[nodiscard]] bool busy() const noexcept { return is_task_.load(std::memory_order_relaxed); }
+
   // For teams. These two take the fabric's lock. A closed lane finishes what it has begun.
   Lane& open_lane(std::uint64_t identity, std::shared_ptr<const Group> group);
   void close_lane(Lane& lane) noexcept;
@@ -60,7 +63,7 @@ class Engine final : fabric::Receiver, fabric::Task {
   std::unordered_map<std::uint64_t, std::unique_ptr<Lane>> lanes_;
   Lane* recent_lane_ = nullptr;
   std::size_t busy_lanes_ = 0;
-  bool is_task_ = false;
+  std::atomic<bool> is_task_{false};
   bool backlogged_ = false;
   std::vector<Lane*> listed_;
   std::vector<Lane*> advancing_;

@@ -40,10 +40,6 @@ void Team::plan_alone(const Call& call, Run& run) const {
   run.schedule_ = run.own_schedule_.get();
 }
 
-void Team::broadcast(std::span<std::byte> data, int root) {
-  perform({.kind = Kind::broadcast, .root = root, .input = placed(data), .output = placed(data)});
-}
-
 void Team::allgather(std::span<const std::byte> mine, std::span<std::byte> all) {
   perform({.kind = Kind::allgather, .input = placed(mine), .output = placed(all.first(mine.size() * group_->size()))});
 }

@@ -31,7 +31,6 @@ class Team final : public Exchange {
 
   // Shorthands for perform(), on plain bytes.
   void barrier() { perform({}); }
-  void broadcast(std::span<std::byte> data, int root);
   void allgather(std::span<const std::byte> mine, std::span<std::byte> all) override;
   void allreduce(std::span<std::byte> values, layout::Op op, layout::Element element);
 

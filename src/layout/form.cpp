@@ -206,6 +206,8 @@ bool same_shape(const Layout& a, const Layout& b) noexcept { return Comparison()
 
 void fail_too_large() { fail(Fault::type, "the datatype's size or one of its offsets exceeds 2^60 bytes"); }
 
+std::int64_t Layout::runs() const noexcept { return dense() ? 1 : form_->summary.runs; }
+
 std::uint64_t Layout::hash() const noexcept { return size_ == 0 ? 0 : mix(mix(0, summary_of(*this).hash), lowest_); }
 
 bool operator==(const Layout& a, const Layout& b) noexcept { return a.lowest_ == b.lowest_ && same_shape(a, b); }

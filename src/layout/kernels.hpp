@@ -78,8 +78,7 @@ inline const Movers& movers() noexcept { return *all_movers[target_index()]; }
 
 /// The mean length of an array's runs is at least `length`.
 inline bool has_runs_of(const Array& array, Bytes length) noexcept {
-  const Layout& item = *array.item;
-  return item.size() / length >= (item.dense() ? 1 : item.form()->summary.runs);
+  return array.item->size() / length >= array.item->runs();
 }
 
 }  // namespace farside::layout

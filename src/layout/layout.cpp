@@ -138,9 +138,8 @@ class Flattening {
 /// Whether `count` copies of `item`, `stride` apart, leave `budget` runs enough; if so, takes them out of it.
 bool afford_runs(std::int64_t& budget, const Layout& item, std::int64_t count, Bytes stride) {
   if (item.dense() && stride == item.size()) count = std::min<std::int64_t>(count, 1);
-  const std::int64_t each = item.dense() ? 1 : item.form()->summary.runs;
   std::int64_t runs = 0;
-  if (__builtin_mul_overflow(count, each, &runs) || runs > budget) return false;
+  if (__builtin_mul_overflow(count, item.runs(), &runs) || runs > budget) return false;
   budget -= runs;
   return true;
 }
@@ -175,7 +174,7 @@ std::vector<Layout> regroup(std::span<const Layout> parts) {
     if (Layout list = pending.finish(); list.size() != 0) groups.push_back(std::move(list));
   };
   const auto add = [&](Layout part) {
-    if (summary_of(part).runs > 2) {
+    if (part.runs() > 2) {
       close_pending();
       groups.push_back(std::move(part));
       return;

@@ -48,6 +48,8 @@ class Layout {
   [[nodiscard]] Bytes end() const noexcept { return end_; }
   /// Whether the packed stream is simply the bytes [lowest, end).
   [[nodiscard]] bool dense() const noexcept { return form_ == nullptr; }
+  /// How many contiguous stretches the stream is made of.
+  [[nodiscard]] std::int64_t runs() const noexcept;
 
   /// Equal for equal normal forms.
   [[nodiscard]] std::uint64_t hash() const noexcept;

@@ -1,6 +1,5 @@
 #include "mpi/payload.hpp"
 
-#include "layout/form.hpp"
 #include "layout/transfer.hpp"
 
 namespace farside::mpi {
@@ -21,7 +20,7 @@ Bytes longest_run(Bytes message_size) {
 
 bool worth_staging(const layout::Array& array) {
   if (array.dense() || array.size() == 0 || array.size() > largest_message) return false;
-  const std::int64_t runs = layout::summary_of(*array.item).runs * array.count;
+  const std::int64_t runs = array.item->runs() * array.count;
   return runs >= fewest_runs && array.size() <= longest_run(array.size()) * runs;
 }
 

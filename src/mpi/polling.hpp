@@ -9,7 +9,7 @@ namespace farside::mpi {
 /// Whether a call that would block in the host should run as its nonblocking form around a poll. The agent keeps peers
 /// going either way, but answers later. MPICH's own waits never yield, which is ruinous where ranks share a core.
 inline bool should_poll() noexcept {
-  return job() != nullptr && (job()->fabric().wants_polling() || (!open_mpi_family && job()->fabric().crowded()));
+  return job() != nullptr && (job()->is_awaited() || (!open_mpi_family && job()->fabric().crowded()));
 }
 
 /// Repeats `test(&done)`, a host call, until it is done or fails. Returns its last code.

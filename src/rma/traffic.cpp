@@ -141,8 +141,12 @@ void Traffic::complete_all(Until until) {
   if (idle()) return;
   std::optional<std::vector<Target*>> pending;  // not those that other threads make busy meanwhile
   wait_for([&](bool impatient) {
-    if (!pending) pending = busy_;
-    std::erase_if(*pending, [&](Target* target) { return try_to_complete(*target, until, impatient); });
+    const auto completes = [&](Target* target) { return try_to_complete(*target, until, impatient); };
+    if (pending) {
+      std::erase_if(*pending, completes);
+    } else {
+      std::remove_copy_if(busy_.begin(), busy_.end(), back_inserter(pending.emplace()), completes);
+    }
     forget_completed();
     return pending->empty();
   });

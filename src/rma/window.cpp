@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "base/error.hpp"
-#include "layout/form.hpp"
 #include "rma/promoted_access.hpp"
 
 namespace farside::rma {
@@ -123,10 +122,10 @@ void Window::issue(Operation&& operation, const Where& where) {
   if (operation.size == 0) return;
 
   const Location location = locate(to, where, operation);
-  if (to.neighbour == nullptr || is_left_for_target(to, operation)) return traffic_.send(to, operation, 0);
+  if (to.neighbour == nullptr || is_left_for_target(to, operation)) return send(to, operation, 0);
   if (!location.mapped) return reach_private(to, operation, location.memory);
   // Unless all of a target is mapped, the same bytes may also have been addressed by packets.
-  if (!to.mapped && !traffic_.has_drained(to)) return traffic_.send(to, operation, 0);
+  if (!to.mapped && !traffic_.has_drained(to)) return send(to, operation, 0);
   if (operation.size >= smallest_deferred_ && !is_atomic(operation.kind) && operation.completion == nullptr) {
     return traffic_.defer(to, operation, location.there);
   }
@@ -138,13 +137,13 @@ bool Window::is_scattered(const layout::Array& array) noexcept {
   constexpr Bytes longest_run = Bytes{cache_line} / 4;
   const Bytes size = array.size();
   return size >= fewest_bytes && (array.end() - array.lowest()) / 4 >= size &&
-         array.item->size() / layout::summary_of(*array.item).runs <= longest_run;
+         array.item->size() / array.item->runs() <= longest_run;
 }
 
 /// A halo's cache lines are in use on the target's core. To store into them from here would move each line there and
 /// back for a few bytes, while in an active epoch the target is about to poll, and can unpack them where they are.
 bool Window::is_left_for_target(const Target& target, const Operation& operation) const noexcept {
-  return operation.kind == Kind::put && (sweep() == Sweep::fence || target.started) && target.neighbour != nullptr &&
+  return operation.kind == Kind::put && will_poll(target) && target.neighbour != nullptr &&
          target.rank != group().self() && flavour() != Flavour::shared && is_scattered(operation.target);
 }
 
@@ -166,13 +165,17 @@ void Window::reach_private(Target& near, Operation& operation, packet::Reach mem
 void Window::reach_unpromoted(Target& near, const Operation& operation, Bytes offset) {
   if (offset == operation.size) return;
   if (fabric::Neighbour& owner = *near.neighbour; !owner.polling() && owner.single_copy()) {
-    const bool is_active = sweep() == Sweep::fence || near.started;
-    if (!is_active || is_fetch(operation.kind) || operation.size - offset > largest_left_for_target) {
+    if (!will_poll(near) || is_fetch(operation.kind) || operation.size - offset > largest_left_for_target) {
       owner.mailbox().missed.store(true, std::memory_order_relaxed);
       offset = access_by_single_copy(near, operation, offset);
     }
   }
-  if (offset < operation.size) traffic_.send(near, operation, offset);
+  if (offset < operation.size) send(near, operation, offset);
+}
+
+void Window::send(Target& target, const Operation& operation, Bytes offset) {
+  traffic_.send(target, operation, offset);
+  if (target.neighbour != nullptr && !will_poll(target)) target.neighbour->alert();
 }
 
 Window::Location Window::locate(const Target& target, const Where& where, Operation& operation) const {

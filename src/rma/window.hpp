@@ -115,10 +115,15 @@ class Window {
   void issue(Operation&& operation, const Where& where);
   void reach_private(Target& near, Operation& operation, packet::Reach memory);
   void reach_unpromoted(Target& near, const Operation& operation, Bytes offset);
+  void send(Target& target, const Operation& operation, Bytes offset);
   /// Checks the bounds, and sets the operation's start.
   Location locate(const Target& target, const Where& where, Operation& operation) const;
   [[nodiscard]] Location locate_attached(const Target& target, packet::Reach reach, const Operation& operation) const;
 
+  /// The target of an active epoch must call to close it, and takes its packets in then.
+  [[nodiscard]] bool will_poll(const Target& target) const noexcept {
+    return sweep() == Sweep::fence || target.started;
+  }
   /// Whether the array takes a few bytes from each of many cache lines.
   [[nodiscard]] static bool is_scattered(const layout::Array& array) noexcept;
   [[nodiscard]] bool is_left_for_target(const Target& target, const Operation& operation) const noexcept;

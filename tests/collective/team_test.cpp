@@ -144,10 +144,14 @@ TEST_P(Teams, AnOverlongBlockIsCutAndReported) {
     Team& team = rank.job.team_of(rank.world);
     for (const std::size_t room : {8, 50'000}) {
       std::vector<std::byte> data(2 * room, static_cast<std::byte>(rank.host.rank()));
+      const auto broadcast = [&](std::size_t size) {
+        const layout::Destination placed{data.data(), layout::byte_array(static_cast<Bytes>(size))};
+        team.perform({.kind = Kind::broadcast, .input = placed, .output = placed});
+      };
       if (rank.host.rank() == 0) {
-        team.broadcast(data, 0);
+        broadcast(data.size());
       } else {
-        EXPECT_THROW(team.broadcast(std::span(data).first(room), 0), Error);
+        EXPECT_THROW(broadcast(room), Error);
         EXPECT_EQ(std::count(data.begin(), data.end(), std::byte{1}), static_cast<std::ptrdiff_t>(room));
       }
       EXPECT_EQ(team.gather_from(2, rank.host.rank()), (std::vector{0, 1}));

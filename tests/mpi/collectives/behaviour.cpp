@@ -117,6 +117,18 @@ CASE(a_collective_goes_on_while_a_rank_blocks_in_the_host) {
   }
 }
 
+CASE(a_burst_of_broadcasts_arrives_while_its_root_is_away) {
+  std::vector<int> values(300, -1);
+  for (int i = 0; i < std::ssize(values); ++i) {
+    if (rank() == 0) values[i] = i;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&values[i], 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);  // Between hosts this is the host's, in which Farside does not poll.
+  for (int i = 0; i < std::ssize(values); ++i) CHECK_EQ(values[i], i);
+}
+
 CASE(a_collective_finishes_with_no_call_at_all) {
   std::vector<int> data(large, rank());
   MPI_Request request = MPI_REQUEST_NULL;

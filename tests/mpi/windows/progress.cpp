@@ -62,6 +62,20 @@ CASE(progress_while_the_target_computes) {
                  raise_flag);
 }
 
+CASE(progress_of_a_put_while_neither_end_calls) {
+  for_each_flavour(flag_cell + 1, [&](const Window& window) {
+    const int one = 1;
+    MPI_Win_lock_all(0, window);
+    const auto pass_flag_on = [&] {
+      MPI_Put(&one, 1, MPI_INT, next(), window.at(next(), flag_cell), 1, MPI_INT, window);
+    };
+    if (rank() == 0) usleep(1000), pass_flag_on();
+    repeat_until([&] { return usleep(100), flag_is_up(window); }, "the flag");
+    if (rank() != 0) pass_flag_on();
+    MPI_Win_unlock_all(window);
+  });
+}
+
 CASE(progress_while_the_target_sleeps) {
   check_progress(
       [](const Window& window) { repeat_until([&] { return usleep(1000), flag_is_up(window); }, "the origin"); },
