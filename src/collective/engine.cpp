@@ -12,8 +12,6 @@ using namespace std::chrono_literals;
 
 /// What a lane may move in one turn under the fabric's lock.
 constexpr Bytes turn = 224 << 10;
-/// A nonblocking collective with no more traffic than this is begun by its caller: waking the agent would cost more.
-constexpr Bytes light_traffic = 64 << 10;
 
 /// When the agent looks in on a caller that is expected to copy for itself, in case it does not.
 constexpr auto check_on_caller = 4ms;
@@ -28,14 +26,9 @@ constexpr std::size_t most_spare_scratch = 4;
 /// Peers are waiting for this rank, and no caller could put that right.
 [[noreturn]] void give_up(const std::exception& error) { die(compose("a collective failed: {}", {error.what()})); }
 
-bool is_one_host(const Placement& placement) {
-  return std::all_of(placement.host.begin(), placement.host.end(), [](int host) { return host == 0; });
-}
-
 }  // namespace
 
-Engine::Engine(fabric::Fabric& fabric)
-    : fabric_(fabric), within_host_(is_one_host(fabric.placement())), staging_(fabric.heap()) {
+Engine::Engine(fabric::Fabric& fabric) : fabric_(fabric), staging_(fabric.heap()) {
   const auto lock = fabric_.lock();
   fabric_.set_receiver(fabric::Channel::collective, this);
 }
@@ -71,16 +64,16 @@ void Engine::erase_if_finished(Lane& lane) noexcept {
 }
 
 void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLock> lock) noexcept try {
-  const bool heavy = run.schedule_->traffic > light_traffic;
   const bool first = lane.idle();
   run.engine_ = this;
+  run.blocking_ = caller == Caller::waits;
   run.truncated_ = run.schedule_->truncated;
   run.done_.store(false, std::memory_order_relaxed);
   lane.enqueue(run);
   backlogged_ = false;
   if (first) {
     ++busy_lanes_;
-    if (heavy && caller == Caller::may_leave) {
+    if (run.schedule_->heavy() && caller == Caller::may_leave) {
       list(lane);
     } else if (caller == Caller::may_leave && lane.spans_hosts()) {
       begin_between_hosts(lane);
@@ -92,7 +85,7 @@ void Engine::start(Lane& lane, Run& run, Caller caller, std::unique_lock<SpinLoc
   if (lane.idle()) return;
   if (!busy()) fabric_.start(*this);
   is_task_.store(true, std::memory_order_relaxed);
-  if (caller == Caller::waits) return;
+  if (run.blocking_) return run.poll_briefly();
   const bool may_borrow = run.schedule_->traffic >= least_lent;  // and a lender waits until its buffer is returned
   if (may_borrow || backlogged_ || lane.owes_sends()) return choose_who_copies(lane, run, std::move(lock));
   lock.unlock();

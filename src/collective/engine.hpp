@@ -25,8 +25,6 @@ class Engine final : fabric::Receiver, fabric::Task {
   ~Engine() override;
 
   [[nodiscard]] fabric::Fabric& fabric() noexcept { return fabric_; }
-  /// Whether the whole job is on this host.
-  [[nodiscard]] bool within_host() const noexcept { return within_host_; }
 
   /// Whether a collective is under way. It needs no lock, and may be a little out of date.
   [[nodiscard]] bool busy() const noexcept { return is_task_.load(std::memory_order_relaxed); }
@@ -58,7 +56,6 @@ class Engine final : fabric::Receiver, fabric::Task {
   void choose_who_copies(const Lane& lane, Run& run, std::unique_lock<SpinLock> lock) noexcept;
 
   fabric::Fabric& fabric_;
-  bool within_host_;
   Staging staging_;
   std::unordered_map<std::uint64_t, std::unique_ptr<Lane>> lanes_;
   Lane* recent_lane_ = nullptr;

@@ -173,7 +173,8 @@ bool Lane::post_piece(const Send& send, Stream& to) {
     return false;
   }
   to.note_sent(content, piece_size_);
-  engine_.push_later(to);
+  // A neighbour takes the piece of a blocking collective in that call, so there is no agent to wake, and no fence.
+  if (!first_->blocking_ || !to.near()) engine_.push_later(to);
   return true;
 }
 

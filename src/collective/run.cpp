@@ -20,18 +20,15 @@ void Run::bind(const Call& call) {
   for (const layout::Destination& block : call.outputs) blocks_.emplace_back().assign(block);
 }
 
+void Run::poll_briefly() {
+  if (!done() && !schedule_->heavy()) engine_->fabric().poll_briefly([this] { return done(); });
+}
+
 void Run::wait_for_peers() {
-  // Most waits are over in a few polls, and announcing one costs as much as those. It is needed only where others
-  // act on the news: by waking the agent, or by taking another route to a window.
-  constexpr int unannounced_polls = 32;
   fabric::Fabric& fabric = engine_->fabric();
-  if (!fabric.crowded() && !fabric.wants_polling() &&
-      !fabric.self().mailbox().listening.load(std::memory_order_relaxed) && engine_->within_host()) {
-    for (int poll = 0; poll < unannounced_polls; ++poll) {
-      fabric.poll();
-      if (done()) return;
-      relax_cpu();
-    }
+  if (!blocking_) {
+    const auto guard = fabric.lock();
+    poll_briefly();
   }
   fabric.wait_until([this] { return done(); });
 }

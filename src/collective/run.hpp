@@ -54,10 +54,13 @@ class Run {
     return {&buffer, place.offset + further};
   }
   void wait_for_peers();
+  /// Under the lock. Most light collectives are over in a few polls.
+  void poll_briefly();
   [[noreturn]] static void report_truncation();
 
   std::atomic<bool> done_{true};
   bool truncated_ = false;
+  bool blocking_ = false;
   Kind kind_ = Kind::barrier;
   Engine* engine_ = nullptr;
   Run* next_ = nullptr;

@@ -72,6 +72,9 @@ struct Schedule {
   Bytes traffic = 0;  ///< all bytes that this rank sends, receives and copies
   bool takes_messages = false;
   bool truncated = false;  ///< this rank's block for itself does not fit
+
+  /// A collective that is not heavy is begun by its caller: waking the agent would cost more.
+  [[nodiscard]] bool heavy() const noexcept { return traffic > Bytes{64} << 10; }
 };
 
 }  // namespace farside::collective

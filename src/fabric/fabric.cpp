@@ -80,6 +80,8 @@ bool Fabric::network_has_turn() noexcept {
   return moved;
 }
 
+void Fabric::poll_within_host() { poll_locked(false); }
+
 bool Fabric::poll_rings() {
   Mailbox& mailbox = self().mailbox();
   if (mailbox.rings_announced.load(std::memory_order_relaxed) > std::ssize(rings_)) [[unlikely]] {

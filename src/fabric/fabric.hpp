@@ -87,6 +87,21 @@ class Fabric {
     if (poll_before_leaving(Leaver::passer_by, time_of_arrival())) hand_over();
   }
 
+  /// Under the lock: polls until `ready()`, or for about as long as announcing a Wait would cost. It does not poll at
+  /// all where others act on that news, by waking the agent or by taking another route to a window.
+  template <class Ready>
+  void poll_briefly(Ready&& ready) {
+    constexpr int most_polls = 48;
+    if (crowded() || wants_polling() || network_ != nullptr ||
+        self().mailbox().listening.load(std::memory_order_relaxed))
+      return;
+    for (int polls = 0; polls < most_polls; ++polls) {
+      poll_within_host();
+      if (ready()) return;
+      relax_cpu();
+    }
+  }
+
   /// Polls, and drives the host, until `ready()`. That runs outside the lock, and may take it.
   template <class Ready>
   void wait_until(Ready&& ready) {
@@ -145,6 +160,7 @@ class Fabric {
     return network_ == nullptr ? Clock::time_point() : Clock::now();
   }
   bool poll_locked(bool with_network);
+  void poll_within_host();
   bool network_has_turn() noexcept;
   bool poll_rings();
   void accept_rings();

@@ -94,7 +94,14 @@ bool RingWriter::delivered(Ticket ticket) noexcept {
 RingReader::RingReader(std::byte* ring, int from)
     : ring_(reinterpret_cast<Ring*>(ring)), capacity_(ring_->capacity), from_(from) {}
 
-bool RingReader::ready() const noexcept { return prefix_of(ring_->record(read_, capacity_)).stamp == stamp_for(read_); }
+bool RingReader::ready() const noexcept {
+  // A short message then crosses in one go, and not its first line before the others. More would slow long ones.
+  constexpr std::size_t lines_watched = 4;
+  for (std::size_t line = 1; line < lines_watched; ++line) {
+    __builtin_prefetch(ring_->record(read_ + line * cache_line, capacity_));
+  }
+  return prefix_of(ring_->record(read_, capacity_)).stamp == stamp_for(read_);
+}
 
 void RingReader::drain(const Receivers& receivers) noexcept {
   for (const Ticket limit = read_ + capacity_; read_ < limit;) {

@@ -153,7 +153,7 @@ void Window::reach_private(Target& near, Operation& operation, packet::Reach mem
   const std::optional<Stretch> promoted =
       drained ? access_promoted(near, operation, place, fabric_.threaded()) : std::nullopt;
   if (!promoted) count_toll(near, operation.size, place);
-  if (!drained) return traffic_.send(near, operation, 0);
+  if (!drained) return send(near, operation, 0);
 
   const Stretch done = promoted.value_or(Stretch{});
   const Bytes size = std::exchange(operation.size, done.first);
