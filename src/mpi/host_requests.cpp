@@ -8,19 +8,26 @@
 namespace farside::mpi {
 namespace {
 
+/// A host makes progress once a call, so a long array in one piece would cost time in the square of its length.
+constexpr int batch_size = 64;
+
 /// Completes an array through MPI_Testsome. MPI_Testall will not do: MPICH's fails on partitioned requests and on
 /// persistent collectives. Nor will one request after another: those of file operations advance only while tested.
 class Countdown {
  public:
   Countdown(int count, MPI_Request* handles, MPI_Status* statuses)
-      : handles_(handles), statuses_(statuses), pending_(handles, handles + count) {
+      : handles_(handles),
+        statuses_(statuses),
+        long_(count > batch_size ? count : 0),
+        pending_(long_.empty() ? short_.data() : long_.data(), count) {
+    std::copy_n(handles, count, pending_.begin());
     if (statuses != MPI_STATUSES_IGNORE) std::fill_n(statuses, count, empty_status());
   }
 
   int test(int* done) {
     *done = 1;
     for (int first = unfinished_; first < std::ssize(pending_); first += batch_size) {
-      const std::span batch = std::span(pending_).subspan(first, std::min<int>(batch_size, pending_.size() - first));
+      const std::span batch = pending_.subspan(first, std::min<int>(batch_size, pending_.size() - first));
       if (const int code = test_batch(first, batch); code != MPI_SUCCESS) return code;
       if (std::any_of(batch.begin(), batch.end(), [](MPI_Request left) { return left != MPI_REQUEST_NULL; })) *done = 0;
       if (*done != 0) unfinished_ = first + batch_size;
@@ -35,9 +42,6 @@ class Countdown {
   }
 
  private:
-  /// A host makes progress once a call, so a long array in one piece would cost time in the square of its length.
-  static constexpr int batch_size = 64;
-
   int test_batch(int first, std::span<MPI_Request> batch) {
     const bool wanted = statuses_ != MPI_STATUSES_IGNORE;
     std::array<int, batch_size> indices;
@@ -58,8 +62,10 @@ class Countdown {
 
   MPI_Request* handles_;
   MPI_Status* statuses_;
-  std::vector<MPI_Request> pending_;
-  int unfinished_ = 0;  ///< where the first batch with a pending request starts
+  std::array<MPI_Request, batch_size> short_;
+  std::vector<MPI_Request> long_;
+  std::span<MPI_Request> pending_;  ///< in one of those two
+  int unfinished_ = 0;              ///< where the first batch with a pending request starts
 };
 
 }  // namespace
@@ -83,6 +89,9 @@ bool is_in_status(int code) {
 }
 
 int wait_for_all_of_host(int count, MPI_Request* handles, MPI_Status* statuses) {
+  if (open_mpi_family && count <= batch_size) {
+    return poll_until([&](int* done) { return HOST(Testall)(count, handles, done, statuses); });
+  }
   Countdown countdown(count, handles, statuses);
   const int code = poll_until([&](int* done) { return countdown.test(done); });
   if (is_in_status(code)) countdown.mark_pending();

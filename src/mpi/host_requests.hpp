@@ -22,7 +22,7 @@ class EndlessRequest {
 /// Whether a code is of the class MPI_ERR_IN_STATUS.
 bool is_in_status(int code);
 
-/// MPI_Waitall around a poll. It returns at the first failure, with MPI_ERR_PENDING for what is not complete.
+/// MPI_Waitall around a poll. It may return at the first failure, with MPI_ERR_PENDING for what is not complete.
 int wait_for_all_of_host(int count, MPI_Request* handles, MPI_Status* statuses);
 
 }  // namespace farside::mpi
