@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
 
 #include "layout/reduce.hpp"
 #include "layout/transfer.hpp"
@@ -15,47 +16,38 @@ class Buffer {
   template <class Byte>
   [[gnu::always_inline]] void assign(const layout::Placed<Byte>& placed) {
     if (placed.array.item == nullptr) return;
-    auto* const base = const_cast<std::byte*>(placed.base);  // No schedule writes to an input.
-    dense_ = placed.array.dense();
-    if (dense_) {
-      base_ = const_cast<std::byte*>(placed.first_byte());
-    } else {
-      base_ = base;
-      item_ = *placed.array.item;
-      count_ = placed.array.count;
-      stride_ = placed.array.stride;
-    }
+    const bool is_dense = placed.array.dense();
+    base_ = const_cast<std::byte*>(is_dense ? placed.first_byte() : placed.base);  // No schedule writes to an input.
+    if (!is_dense) scattered_ = std::make_unique<layout::KeptArray>(placed.array);
   }
   void assign(std::byte* bytes) noexcept { base_ = bytes; }
 
-  [[nodiscard]] bool dense() const noexcept { return dense_; }
+  [[nodiscard]] bool dense() const noexcept { return scattered_ == nullptr; }
   /// For a dense buffer only.
   [[nodiscard]] std::byte* at(Bytes offset) const noexcept { return base_ + offset; }
 
   /// The sizes below are positive.
   void read(Bytes offset, std::byte* packed, Bytes size) const noexcept {
-    if (dense_) {
+    if (dense()) {
       layout::copy_bytes(packed, at(offset), size);
     } else {
       layout::pack(placed(), offset, {packed, static_cast<std::size_t>(size)});
     }
   }
   void write(Bytes offset, const std::byte* packed, Bytes size) const noexcept {
-    if (dense_) {
+    if (dense()) {
       layout::copy_bytes(at(offset), packed, size);
     } else {
       layout::unpack({packed, static_cast<std::size_t>(size)}, placed(), offset);
     }
   }
 
-  [[nodiscard]] layout::Destination placed() const noexcept { return {base_, {&item_, count_, stride_}}; }
+  /// Not for a dense buffer.
+  [[nodiscard]] layout::Destination placed() const noexcept { return {base_, scattered_->get()}; }
 
  private:
   std::byte* base_ = nullptr;
-  bool dense_ = true;
-  layout::Layout item_;
-  std::int64_t count_ = 0;
-  Bytes stride_ = 0;
+  std::unique_ptr<layout::KeptArray> scattered_;
 };
 
 /// A position in a buffer.

@@ -28,7 +28,7 @@ constexpr std::size_t most_spare_scratch = 4;
 
 }  // namespace
 
-Engine::Engine(fabric::Fabric& fabric) : fabric_(fabric), staging_(fabric.heap()) {
+Engine::Engine(fabric::Fabric& fabric) : fabric_(fabric), staging_(fabric.heap(), fabric.placement().self) {
   const auto lock = fabric_.lock();
   fabric_.set_receiver(fabric::Channel::collective, this);
 }

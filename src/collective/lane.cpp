@@ -119,7 +119,7 @@ bool Lane::lend(const Send& send, std::span<const int> targets) {
   if (!offset || !std::all_of(targets.begin(), targets.end(), [&](int rank) { return stream(rank).near(); })) {
     return false;
   }
-  const Reference reference{*offset, send.size};
+  const Reference reference{{group_->world_rank(group_->self()), *offset}, send.size};
   for (const int rank : targets) post_notice(stream(rank), Content::lent, &reference, sizeof reference);
   loans_ += targets.size();
   first_lent_ = std::min(first_lent_, next_send_++);
@@ -140,9 +140,9 @@ bool Lane::cut_piece(const Send& send, std::span<const int> targets) {
   int readers = 0;
   for (const int rank : targets) readers += streams_[rank]->content_for(piece_size_) == Content::staged ? 1 : 0;
   if (readers > 0) {
-    staged_ = engine_.staging().take(readers);
+    staged_ = &engine_.staging().take(readers);
     const Cursor from = first_->cursor(send.from, send_offset_);
-    from.buffer->read(from.offset, staged_.slot->data, piece_size_);
+    from.buffer->read(from.offset, staged_->data, piece_size_);
   }
   return true;
 }
@@ -154,7 +154,7 @@ bool Lane::post_piece(const Send& send, Stream& to) {
   const std::size_t payload_size = content == Content::staged ? sizeof(Reference) : piece_size_;
   const auto fill = [&](std::byte* room) {
     if (content == Content::staged) {
-      const Reference reference{staged_.offset, piece_size_};
+      const Reference reference{staged_->address, piece_size_};
       std::memcpy(room + sizeof header, &reference, sizeof reference);
     } else if (piece_size_ > 0) {
       from.buffer->read(from.offset, room + sizeof header, piece_size_);
@@ -205,7 +205,7 @@ bool Lane::receive(int world_rank, const Header& header, std::span<const std::by
     case Content::staged:
     case Content::lent: {
       const auto reference = read_as<Reference>(payload);
-      piece.data = engine_.fabric().neighbour(world_rank)->heap().at(reference.offset);
+      piece.data = engine_.fabric().neighbour(reference.address.owner)->heap().at(reference.address.offset);
       piece.size = reference.size;
       break;
     }
@@ -284,7 +284,9 @@ bool Lane::use(const Step& step, const Piece& piece, Stream& from) {
 }
 
 void Lane::acknowledge(const Piece& piece, Stream& from) {
-  if (piece.content == Content::staged) reinterpret_cast<Slot*>(const_cast<std::byte*>(piece.data))->release();
+  if (piece.content == Content::staged) {
+    engine_.staging().release(*reinterpret_cast<Slot*>(const_cast<std::byte*>(piece.data)));
+  }
   if (piece.content == Content::lent) post_notice(from, Content::returned, nullptr, 0);
   if (const Bytes credit = from.note_used(piece); credit > 0)
     post_notice(from, Content::credit, &credit, sizeof credit);

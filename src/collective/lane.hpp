@@ -95,7 +95,7 @@ class Lane {
   Bytes piece_size_ = 0;
   std::size_t next_target_ = 0;
   bool piece_cut_ = false;
-  Staging::Taken staged_;
+  Slot* staged_ = nullptr;
   std::uint32_t first_lent_ = no_send;
   std::size_t loans_ = 0;
   std::uint32_t next_step_ = 0;

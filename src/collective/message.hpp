@@ -28,8 +28,13 @@ struct Header {
 };
 static_assert(sizeof(Header) == 16);
 
-struct Reference {
+struct HeapAddress {
+  int owner;  ///< a world rank on this host
   fabric::Offset offset;
+};
+
+struct Reference {
+  HeapAddress address;
   Bytes size;
 };
 

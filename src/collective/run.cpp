@@ -15,9 +15,12 @@ void Run::bind(const Call& call) {
     if (operator_.combine == nullptr) fail(Fault::operation, "the operation is not defined for this type");
   }
   if (is_regular(call.kind)) return;
-  blocks_.reserve(call.inputs.size() + call.outputs.size());
-  for (const layout::Source& block : call.inputs) blocks_.emplace_back().assign(block);
-  for (const layout::Destination& block : call.outputs) blocks_.emplace_back().assign(block);
+  const std::size_t count = call.inputs.size() + call.outputs.size();
+  if (count == 0) return;
+  blocks_ = std::make_unique<Buffer[]>(count);
+  Buffer* next = blocks_.get();
+  for (const layout::Source& block : call.inputs) (next++)->assign(block);
+  for (const layout::Destination& block : call.outputs) (next++)->assign(block);
 }
 
 void Run::poll_briefly() {

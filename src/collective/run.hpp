@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <vector>
 
 #include "collective/buffer.hpp"
 #include "collective/call.hpp"
@@ -68,7 +67,7 @@ class Run {
   std::unique_ptr<Schedule> own_schedule_;
   Operator operator_;
   std::array<Buffer, first_block_buffer> whole_;
-  std::vector<Buffer> blocks_;
+  std::unique_ptr<Buffer[]> blocks_;
   Observation observation_;
 };
 

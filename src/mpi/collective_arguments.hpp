@@ -7,55 +7,10 @@
 #include "base/error.hpp"
 #include "base/group.hpp"
 #include "collective/call.hpp"
-#include "mpi/datatypes.hpp"
-#include "mpi/numbers.hpp"
+#include "mpi/collective_blocks.hpp"
+#include "mpi/topology.hpp"
 
 namespace farside::mpi {
-
-/// `count` items of a type, `displacement` bytes from `buffer`. With no items, the type is not looked at.
-layout::Destination placed_at(const void* buffer, std::int64_t count, MPI_Datatype type,
-                              layout::Bytes displacement = 0);
-
-/// The items in that many blocks.
-std::int64_t total_of(std::int64_t count, int blocks);
-
-/// Blocks of equal size, one after another.
-struct EvenBlocks {
-  const void* buffer;
-  std::int64_t count;
-  MPI_Datatype type;
-
-  [[nodiscard]] layout::Destination operator[](int index) const;
-};
-
-/// The same block for everybody.
-struct OneBlock {
-  const void* buffer;
-  std::int64_t count;
-  MPI_Datatype type;
-
-  [[nodiscard]] layout::Destination operator[](int /*index*/) const { return placed_at(buffer, count, type); }
-};
-
-/// The blocks of the `v` calls, whose displacements count extents.
-struct VariedBlocks {
-  const void* buffer;
-  Numbers counts;
-  Numbers displacements;
-  MPI_Datatype type;
-
-  [[nodiscard]] layout::Destination operator[](int index) const;
-};
-
-/// The blocks of the `w` calls, whose displacements count bytes.
-struct TypedBlocks {
-  const void* buffer;
-  Numbers counts;
-  Numbers displacements;
-  const MPI_Datatype* types;
-
-  [[nodiscard]] layout::Destination operator[](int index) const;
-};
 
 /// Gathers a Call, or the reason for which the host must serve it. All ranks come to the same decision.
 class CollectiveArguments {
@@ -92,11 +47,13 @@ class CollectiveArguments {
 
   /// A block for each neighbour in the communicator's topology.
   void set_neighbours(const auto& inputs, const auto& outputs) {
-    find_neighbours();
-    for (const int index : lists_->target_blocks) lists_->inputs.push_back(inputs[index]);
-    for (const int index : lists_->source_blocks) lists_->outputs.push_back(outputs[index]);
-    call.inputs = lists_->inputs;
-    call.outputs = lists_->outputs;
+    const Neighbourhood& around = neighbourhood();
+    for (const int index : around.target_blocks) inputs[index].place(lists().inputs.emplace_back());
+    for (const int index : around.source_blocks) outputs[index].place(lists().outputs.emplace_back());
+    call.inputs = lists().inputs;
+    call.outputs = lists().outputs;
+    call.targets = around.targets;
+    call.sources = around.sources;
   }
 
   collective::Call call;
@@ -107,10 +64,6 @@ class CollectiveArguments {
     std::vector<layout::Source> inputs;
     std::vector<layout::Destination> outputs;
     std::vector<layout::Bytes> shares;
-    std::vector<int> targets;
-    std::vector<int> sources;
-    std::vector<int> target_blocks;
-    std::vector<int> source_blocks;
   };
 
   /// Keeps the last call's lists for their memory.
@@ -121,11 +74,11 @@ class CollectiveArguments {
   Lists& lists();
   template <class Placed>
   std::span<const Placed> list(std::vector<Placed>& listed, const auto& blocks) const {
-    listed.reserve(static_cast<std::size_t>(ranks()));
-    for (int index = 0; index < ranks(); ++index) listed.push_back(blocks[index]);
+    listed.resize(static_cast<std::size_t>(ranks()));
+    for (int index = 0; index < ranks(); ++index) blocks[index].place(listed[index]);
     return listed;
   }
-  void find_neighbours();
+  [[nodiscard]] const Neighbourhood& neighbourhood() const;
 
   MPI_Comm comm_;
   const Group& group_;

@@ -7,6 +7,7 @@
 #include "base/handle_table.hpp"
 #include "mpi/polling_scope.hpp"
 #include "mpi/process.hpp"
+#include "mpi/topology.hpp"
 #include "runtime/communicator.hpp"
 
 namespace farside::mpi {
@@ -18,6 +19,7 @@ struct TrackedComm {
   std::atomic<runtime::Communicator*> used{nullptr};
   std::unique_ptr<runtime::Communicator> owner;
   std::shared_ptr<const PollingScope::Members> polling;
+  std::unique_ptr<const Neighbourhood> neighbourhood;  ///< from its first neighbourhood collective on
 
   runtime::Communicator* first_use(MPI_Comm comm);
 };

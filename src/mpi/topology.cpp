@@ -3,6 +3,23 @@
 #include "base/error.hpp"
 
 namespace farside::mpi {
+namespace {
+
+/// Drops MPI_PROC_NULL from `ranks`, and returns the block of each that remains. `flip` swaps them in pairs.
+std::vector<int> keep_real(std::vector<int>& ranks, bool flip) {
+  std::vector<int> blocks;
+  std::vector<int> real;
+  for (int position = 0; position < std::ssize(ranks); ++position) {
+    const int block = flip ? position ^ 1 : position;
+    if (ranks[block] == MPI_PROC_NULL) continue;
+    blocks.push_back(block);
+    real.push_back(ranks[block]);
+  }
+  ranks = std::move(real);
+  return blocks;
+}
+
+}  // namespace
 
 int query_neighbours(MPI_Comm comm, int rank, std::vector<int>& targets, std::vector<int>& sources) {
   const char* const purpose = "learn a communicator's neighbours";
@@ -40,6 +57,13 @@ int query_neighbours(MPI_Comm comm, int rank, std::vector<int>& targets, std::ve
     fail(Fault::topology, "the communicator has no topology");
   }
   return topology;
+}
+
+Neighbourhood::Neighbourhood(MPI_Comm comm, int rank) {
+  const int topology = query_neighbours(comm, rank, targets, sources);
+  target_blocks = keep_real(targets, false);
+  // What goes down a dimension comes from above. That matters in a ring of one or two, where both are the same rank.
+  source_blocks = keep_real(sources, topology == MPI_CART);
 }
 
 }  // namespace farside::mpi
