@@ -21,11 +21,11 @@ void FreeList::add(Range range) {
   insert(range);
 }
 
-std::optional<std::uint64_t> FreeList::take(std::uint64_t size, std::uint64_t alignment) {
-  const auto padding = [&](std::uint64_t start) { return -start & (alignment - 1); };
+std::optional<std::uint64_t> FreeList::take(std::uint64_t size, Alignment alignment) {
+  const auto padding = [&](std::uint64_t start) { return (alignment.phase - start) & (alignment.unit - 1); };
   auto fit = by_size_.lower_bound({size, 0});
   if (fit != by_size_.end() && fit->first - size < padding(fit->second)) {
-    fit = by_size_.lower_bound({size + alignment, 0});
+    fit = by_size_.lower_bound({size + alignment.unit, 0});
   }
   if (fit == by_size_.end()) return std::nullopt;
 

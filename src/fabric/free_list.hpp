@@ -16,8 +16,17 @@ class FreeList {
     std::uint64_t size;
   };
 
+  /// A start is `phase` past a multiple of `unit`, which is a power of two.
+  struct Alignment {
+    std::uint64_t unit;
+    std::uint64_t phase = 0;
+  };
+  /// For a large block. malloc's start just past a page boundary, and a copy takes half as long again if its
+  /// destination is a few bytes further into its page than its source.
+  static constexpr Alignment mid_page{4096, 2048};
+
   void add(Range range);
-  std::optional<std::uint64_t> take(std::uint64_t size, std::uint64_t alignment);
+  std::optional<std::uint64_t> take(std::uint64_t size, Alignment alignment);
   /// The list must not be empty.
   Range take_largest();
   [[nodiscard]] std::uint64_t total() const noexcept { return total_; }

@@ -14,8 +14,7 @@ namespace farside::fabric {
 namespace {
 
 constexpr std::size_t spares_of_a_size = 8;
-constexpr std::size_t large_alignment = 4096;
-constexpr std::size_t smallest_large = 4 * large_alignment;
+constexpr std::size_t smallest_large = 4 * FreeList::mid_page.unit;
 
 std::string file_name(std::uint64_t token) { return compose("farside-{:016x}", {token}); }
 
@@ -42,8 +41,8 @@ bool Heap::is_at(pid_t process, int descriptor, std::uint64_t token) {
 
 std::byte* Heap::allocate(std::size_t size) {
   if (size > most_kept) require_room_on_machine(size);
-  const std::size_t alignment = size < smallest_large ? cache_line : large_alignment;
-  size = (std::max(size, std::size_t{1}) + alignment - 1) & ~(alignment - 1);
+  const FreeList::Alignment alignment = size < smallest_large ? FreeList::Alignment{cache_line} : FreeList::mid_page;
+  size = (std::max(size, std::size_t{1}) + alignment.unit - 1) & ~(alignment.unit - 1);
 
   const std::scoped_lock lock(lock_);
   if (const std::size_t lines = size / cache_line; lines < spares_.size() && !spares_[lines].empty()) {
@@ -57,7 +56,7 @@ std::byte* Heap::allocate(std::size_t size) {
     if (warm_.total() > 0) {
       cool_down_to(0);  // lets warm and cold neighbours merge
     } else {
-      add_segment(size);
+      add_segment(size + alignment.phase);
     }
   }
   std::byte* data = view_.at(*offset);
@@ -82,7 +81,7 @@ bool Heap::release(const void* address) {
   return true;
 }
 
-std::optional<Offset> Heap::take(std::size_t size, std::size_t alignment) {
+std::optional<Offset> Heap::take(std::size_t size, FreeList::Alignment alignment) {
   const std::optional<Offset> warm = warm_.take(size, alignment);
   return warm ? warm : cold_.take(size, alignment);
 }

@@ -19,7 +19,7 @@ class Heap {
   /// There is one, and it is never destroyed: a program may use what it allocated even after MPI has ended.
   static Heap& of_process();
 
-  /// Aligned to a cache line, and to 4 KiB from 16 KiB on. Not cleared. Throws Fault::no_memory.
+  /// Aligned to a cache line, and to 2 KiB from 16 KiB on. Not cleared. Throws Fault::no_memory.
   std::byte* allocate(std::size_t size);
   /// False, and nothing done, for an address that allocate() did not give.
   bool release(const void* address);
@@ -39,7 +39,7 @@ class Heap {
   };
 
   Heap();
-  std::optional<Offset> take(std::size_t size, std::size_t alignment);
+  std::optional<Offset> take(std::size_t size, FreeList::Alignment alignment);
   void add_segment(std::size_t size);
   void cool_down_to(std::size_t kept);
 

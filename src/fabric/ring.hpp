@@ -51,9 +51,9 @@ class RingReader {
   Ticket read_ = 0;
 };
 
-/// What a writer puts into a slot of its reader's mailbox: its rank and its ring's offset, a multiple of 4 KiB.
+/// What a writer puts into a slot of its reader's mailbox: its rank and its ring's offset, a multiple of 2 KiB.
 struct Announcement {
-  static constexpr int alignment_bits = 12;
+  static constexpr int alignment_bits = 11;
   static constexpr int rank_bits = 28;
 
   int rank;

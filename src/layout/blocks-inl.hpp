@@ -80,8 +80,9 @@ template <class Move>
 constexpr bool is_short = !std::is_same_v<Move, Long> && !std::is_same_v<Move, Huge>;
 
 /// Calls `loop` with the best way to move runs of this length.
+/// Where they are `uncached`, no move may reach into a line that its run does not.
 template <class Loop>
-HWY_INLINE void with_move(Bytes length, Loop loop) {
+HWY_INLINE void with_move(Bytes length, [[maybe_unused]] bool uncached, Loop loop) {
   if (length == 8) return loop(Exactly<8>());
   if (length == 4) return loop(Exactly<4>());
   if (length == 16) return loop(Exactly<16>());
@@ -96,11 +97,12 @@ HWY_INLINE void with_move(Bytes length, Loop loop) {
   if (length < 32) return loop(BothEnds<16>{length});
   if (length == 32) return loop(Exactly<32>());
 #if HWY_TARGET <= HWY_AVX3
-  if (length < 64) return loop(Masked{length});  // two wide stores take up to twice as long, by their alignment
+  // Two wide stores take up to twice as long, by their alignment. But a masked move fetches all that it spans.
+  if (length < 64 && !uncached) return loop(Masked{length});
 #else
   if (length <= 48) return loop(BothEnds<32, 16>{length});
-  if (length < 64) return loop(BothEnds<32>{length});
 #endif
+  if (length < 64) return loop(BothEnds<32>{length});
   if (length == 64) return loop(Exactly<64>());
   if (length <= 128) return loop(BothEnds<64>{length});
   return length < memcpy_length ? loop(Long{length}) : loop(Huge{length});
@@ -127,7 +129,8 @@ HWY_NOINLINE void move_runs(std::byte* to, Steps to_steps, const std::byte* from
   const std::int64_t rows = grid.rows;
   // Loads a whole number of pages apart compete for one cache set, and are quicker one at a time.
   const std::int64_t unrolled_from = from_steps.column % 4096 == 0 ? INT64_MAX : 4;
-  with_move(grid.length, [&](auto move) HWY_ATTR {
+  const bool uncached = columns * rows * std::max(std::abs(to_steps.column), std::abs(from_steps.column)) > 1 << 20;
+  with_move(grid.length, uncached, [&](auto move) HWY_ATTR {
     for (std::int64_t row = 0; row < rows; ++row) {
       std::byte* out = to + row * to_steps.row;
       const std::byte* in = from + row * from_steps.row;
@@ -148,7 +151,7 @@ template <Direction direction>
 HWY_NOINLINE void move_listed(std::byte* to, const std::byte* from, std::span<const Bytes> offsets, Bytes length,
                               Bytes packed_step, const Copies& copies = one_copy) {
   using Side = Sides<direction>;
-  with_move(length, [&, copies](auto move) HWY_ATTR {
+  with_move(length, false, [&, copies](auto move) HWY_ATTR {
     const Bytes* end = offsets.data() + offsets.size();
     for (std::int64_t copy = 0; copy < copies.count; ++copy) {
       const Bytes packed = copy * std::ssize(offsets) * packed_step;

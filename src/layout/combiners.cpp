@@ -96,7 +96,10 @@ void combine(std::byte* out, const std::byte* a, const std::byte* b, Bytes size)
   if (size >= 16) {
     // A store that straddles two cache lines costs two.
     const Bytes head = -reinterpret_cast<std::uintptr_t>(out) % HWY_MAX_BYTES;
-    if (size >= 1024 && head % 16 == 0) at = combine_vectors<op, T, 16>(out, a, b, 0, head);
+    if (size >= 1024 && head % Bytes{sizeof(T)} == 0) {
+      combine_singly<op, T>(out, a, b, head % 16);
+      at = combine_vectors<op, T, 16>(out, a, b, head % 16, head);
+    }
     at = combine_vectors<op, T, HWY_MAX_BYTES>(out, a, b, at, size);
     at = combine_vectors<op, T, 16>(out, a, b, at, size);
   }

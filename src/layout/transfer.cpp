@@ -1,7 +1,5 @@
 #include "layout/transfer.hpp"
 
-#include <optional>
-
 #include "layout/kernels.hpp"
 
 namespace farside::layout {
@@ -172,6 +170,15 @@ void detail::copy_scattered(const Source& from, const Destination& to, Bytes off
     offset += length;
     return true;
   });
+}
+
+std::optional<Bytes> footprint_of_grid(const Array& array) noexcept {
+  const std::optional<Patch> patch = FirstBatch::as_patch(array, 0, array.size());
+  if (!patch) return std::nullopt;
+  // Runs whose distance is a multiple of a large power of two leave the cache's sets between them unused.
+  const Bytes step = patch->steps.column;
+  const Bytes each = std::max({patch->grid.length, Bytes{64}, std::min<Bytes>(step & -step, 4096)});
+  return std::min(array.size() / patch->grid.length, (array.end() - array.lowest()) / each + 1) * each;
 }
 
 std::span<Run> list_runs(const Array& array, Bytes offset, Bytes size, std::span<Run> room) noexcept {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 
 #include "layout/layout.hpp"
 
@@ -44,6 +45,9 @@ inline void copy(const Source& from, const Destination& to, Bytes offset, Bytes 
   if (!from.array.dense() || !to.array.dense()) return detail::copy_scattered(from, to, offset, size);
   copy_bytes(to.first_byte() + offset, from.first_byte() + offset, size);
 }
+
+/// Roughly how much cache the array takes, if it is a plain grid of runs.
+std::optional<Bytes> footprint_of_grid(const Array& array) noexcept;
 
 struct Run {
   Bytes offset;  ///< from the array's base

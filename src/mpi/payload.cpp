@@ -18,10 +18,19 @@ Bytes longest_run(Bytes message_size) {
   return (small && open_mpi_family) || message_size > cached ? 64 : 1024;
 }
 
+/// A host packs and unpacks at once, on two cores, and staging does one after the other. That loses where both wait
+/// for memory: on any large grid under Open MPI, whose loops for those are good, and on a very sparse one elsewhere.
+bool is_bound_by_memory(const layout::Array& array) {
+  constexpr Bytes cached = Bytes{3} << 19;
+  if (array.end() - array.lowest() <= cached) return false;
+  const Bytes footprint = layout::footprint_of_grid(array).value_or(0);
+  return footprint > cached && (open_mpi_family || footprint / 256 >= array.size());
+}
+
 bool worth_staging(const layout::Array& array) {
   if (array.dense() || array.size() == 0 || array.size() > largest_message) return false;
   const std::int64_t runs = array.item->runs() * array.count;
-  return runs >= fewest_runs && array.size() <= longest_run(array.size()) * runs;
+  return runs >= fewest_runs && array.size() <= longest_run(array.size()) * runs && !is_bound_by_memory(array);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class Store {
   std::byte* take(std::size_t size) {
     const std::lock_guard lock(lock_);
     if (staged_ + size > most_staged) return nullptr;
-    const std::optional<std::uint64_t> position = unused_.take(size, cache_line);
+    const std::optional<std::uint64_t> position = unused_.take(size, {cache_line});
     auto* buffer = position ? arena_.data() + *position : static_cast<std::byte*>(std::malloc(size));
     if (buffer != nullptr) staged_ += size;
     return buffer;

@@ -60,7 +60,7 @@ void Window::fence(Promises promises) {
   if (!notice_suffices) {
     traffic_.complete_all(Until::remote_in_fence);
   } else if (!group().spans_hosts()) {
-    traffic_.complete_all(Until::local);  // a neighbour's next access could overtake its own reply
+    traffic_.complete_all(Until::local_in_fence);  // a neighbour's next access could overtake its own reply
   }
   barrier();
   traffic_.complete_all(Until::local);

@@ -67,6 +67,16 @@ struct Target {
   std::uint32_t posts_expected = 0;
   Tally posts_by_packet{0};
 
+  // How soon it replies in a start epoch. Threads may lose each other's counts.
+  std::atomic<int> fetches_until_trusted{0};
+  void note_late_answer() noexcept { fetches_until_trusted.store(64, std::memory_order_relaxed); }
+  /// Each call counts as a fetch.
+  bool answers_promptly() noexcept {
+    const int left = fetches_until_trusted.load(std::memory_order_relaxed);
+    if (left > 0) fetches_until_trusted.store(left - 1, std::memory_order_relaxed);
+    return left == 0;
+  }
+
   // Towards a wish for promotion.
   std::atomic<Bytes> toll{0};  ///< nanoseconds lost to slower routes since the last wish
   std::atomic<int> wishes{0};

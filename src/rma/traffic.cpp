@@ -17,6 +17,11 @@ constexpr Bytes most_before_grant = Bytes{256} << 10;
 constexpr Bytes largest_batched = Bytes{8} << 10;
 /// A neighbour between two waits is back sooner than its agent could be woken.
 constexpr int polls_before_alerting = 16;
+/// One in an active epoch is likely a few operations from its closing call.
+constexpr int polls_before_alerting_in_epoch = 192;
+
+bool is_local(Until until) { return until == Until::local || until == Until::local_in_fence; }
+bool is_in_fence(Until until) { return until == Until::local_in_fence || until == Until::remote_in_fence; }
 
 bool is_locally_complete(const Flight& flight) {
   return flight.queued == 0 && flight.fetches.empty() && flight.card.under_way() == 0;
@@ -44,7 +49,7 @@ void Traffic::send(Target& target, const Operation& operation, Bytes offset) {
   Outbox& outbox = flight.outbox;
   const auto wait_unlocked = [&](auto ready) {
     guard.unlock();
-    wait_for([&](bool /*impatient*/) { return ready(); });
+    wait_for([&](int /*polls*/) { return ready(); });
     guard.lock();
   };
 
@@ -130,8 +135,8 @@ void Traffic::send_unlock(Target& target) {
 
 void Traffic::complete(Target& target, Until until) {
   if (!target.busy.load(std::memory_order_acquire)) return;
-  wait_for([&](bool impatient) {
-    const bool complete = try_to_complete(target, until, impatient);
+  wait_for([&](int polls) {
+    const bool complete = try_to_complete(target, until, polls);
     if (complete) forget_completed();
     return complete;
   });
@@ -140,8 +145,8 @@ void Traffic::complete(Target& target, Until until) {
 void Traffic::complete_all(Until until) {
   if (idle()) return;
   std::optional<std::vector<Target*>> pending;  // not those that other threads make busy meanwhile
-  wait_for([&](bool impatient) {
-    const auto completes = [&](Target* target) { return try_to_complete(*target, until, impatient); };
+  wait_for([&](int polls) {
+    const auto completes = [&](Target* target) { return try_to_complete(*target, until, polls); };
     if (pending) {
       std::erase_if(*pending, completes);
     } else {
@@ -156,13 +161,13 @@ template <class Attempt>
 void Traffic::wait_for(Attempt attempt) {
   int polls = 0;
   fabric_.wait_until([&] {
-    polls = std::min(polls + 1, polls_before_alerting);
+    polls = std::min(polls + 1, polls_before_alerting_in_epoch);
     const auto guard = fabric_.lock();
-    return attempt(polls == polls_before_alerting);
+    return attempt(polls);
   });
 }
 
-bool Traffic::try_to_complete(Target& target, Until until, bool impatient) {
+bool Traffic::try_to_complete(Target& target, Until until, int polls) {
   if (target.deferred > 0) {
     windows_.scheduler().hurry();
     return false;
@@ -173,16 +178,19 @@ bool Traffic::try_to_complete(Target& target, Until until, bool impatient) {
     target.busy.store(false, std::memory_order_release);
     return true;
   }
-  if (until == Until::local && is_locally_complete(*flight)) return true;
+  if (is_local(until) && is_locally_complete(*flight)) return true;
 
   flight->draining = true;
   fabric::Peer& peer = flight->outbox.peer();
-  if (until != Until::local && flight->queued == 0 && flight->confirmed < flight->stored) {
+  if (!is_local(until) && flight->queued == 0 && flight->confirmed < flight->stored) {
     flight->confirmed = flight->stored;
     peer.link().confirm();
   }
   peer.link().push();
-  if (impatient && until != Until::remote_in_fence) peer.alert();
+  if (is_in_fence(until) || polls < (target.started ? polls_before_alerting_in_epoch : polls_before_alerting))
+    return false;
+  if (target.started && target.neighbour != nullptr && !target.neighbour->polling()) target.note_late_answer();
+  peer.alert();
   return false;
 }
 

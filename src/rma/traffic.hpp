@@ -14,6 +14,7 @@ enum class Until : std::uint8_t {
   local,            ///< the origin's buffers are free
   remote,           ///< they are applied at the target, which is woken if it computes
   remote_in_fence,  ///< the same, but the target is on its way into a call that polls, and is left alone
+  local_in_fence,
 };
 
 /// The origin's side of a window: the operations and notices that are not complete when their call returns.
@@ -56,7 +57,7 @@ class Traffic {
   Flight& flight_to(Target& target);
   void send_unlock(Target& target);
   void mark_busy(Target& target);
-  bool try_to_complete(Target& target, Until until, bool impatient);
+  bool try_to_complete(Target& target, Until until, int polls);
   void forget_completed() noexcept;
   template <class Attempt>
   void wait_for(Attempt attempt);

@@ -12,7 +12,7 @@ namespace {
 using packet::Kind;
 
 /// In an active epoch, the target is about to poll anyway; up to this size, leaving it a packet is cheapest.
-constexpr Bytes largest_left_for_target = Bytes{8} << 10;
+constexpr Bytes largest_left_for_target = Bytes{48} << 10;
 
 void check_sizes(const Operation& operation) {
   const Bytes target = operation.target.size();
@@ -133,10 +133,11 @@ void Window::issue(Operation&& operation, const Where& where) {
 }
 
 bool Window::is_scattered(const layout::Array& array) noexcept {
-  constexpr Bytes fewest_bytes = 512;
+  constexpr Bytes fewest_bytes = 1024;
+  constexpr Bytes most_bytes = Bytes{128} << 10;  // more lines than that are not in the target's cache anyway
   constexpr Bytes longest_run = Bytes{cache_line} / 4;
   const Bytes size = array.size();
-  return size >= fewest_bytes && (array.end() - array.lowest()) / 4 >= size &&
+  return size >= fewest_bytes && size <= most_bytes && (array.end() - array.lowest()) / 4 >= size &&
          array.item->size() / array.item->runs() <= longest_run;
 }
 
@@ -162,13 +163,19 @@ void Window::reach_private(Target& near, Operation& operation, packet::Reach mem
   reach_unpromoted(near, operation, done.end);
 }
 
+/// Whether a packet is cheaper than a system call, though its target is not polling now.
+bool Window::can_wait_for(Target& near, const Operation& operation, Bytes size) const noexcept {
+  if (!will_poll(near) || size > largest_left_for_target) return false;
+  // A fence waits for the target anyway. MPI_Win_complete would only for a reply, so that depends on the last one.
+  return !is_fetch(operation.kind) || (operation.completion == nullptr && (!near.started || near.answers_promptly()));
+}
+
 void Window::reach_unpromoted(Target& near, const Operation& operation, Bytes offset) {
   if (offset == operation.size) return;
-  if (fabric::Neighbour& owner = *near.neighbour; !owner.polling() && owner.single_copy()) {
-    if (!will_poll(near) || is_fetch(operation.kind) || operation.size - offset > largest_left_for_target) {
-      owner.mailbox().missed.store(true, std::memory_order_relaxed);
-      offset = access_by_single_copy(near, operation, offset);
-    }
+  fabric::Neighbour& owner = *near.neighbour;
+  if (!owner.polling() && owner.single_copy() && !can_wait_for(near, operation, operation.size - offset)) {
+    owner.mailbox().missed.store(true, std::memory_order_relaxed);
+    offset = access_by_single_copy(near, operation, offset);
   }
   if (offset < operation.size) send(near, operation, offset);
 }

@@ -114,6 +114,7 @@ class Window {
   bool reach_directly(int rank, std::int64_t displacement, packet::Reach reach, Access access) noexcept;
   void issue(Operation&& operation, const Where& where);
   void reach_private(Target& near, Operation& operation, packet::Reach memory);
+  bool can_wait_for(Target& near, const Operation& operation, Bytes size) const noexcept;
   void reach_unpromoted(Target& near, const Operation& operation, Bytes offset);
   void send(Target& target, const Operation& operation, Bytes offset);
   /// Checks the bounds, and sets the operation's start.

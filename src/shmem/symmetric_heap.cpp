@@ -7,9 +7,8 @@ namespace farside::shmem {
 namespace {
 
 constexpr std::size_t least_arena_alignment = std::size_t{2} << 20;
-constexpr std::size_t page = 4096;
-/// Blocks from this size on start on a page, and their pages are worth giving back.
-constexpr std::size_t smallest_paged = 16 * page;
+/// From this size on, it matters where in its page a block starts, and its pages are worth giving back.
+constexpr std::size_t smallest_paged = std::size_t{64} << 10;
 
 /// An arena's offsets start here in its free list, which merges no ranges across a power of two.
 constexpr std::uint64_t origin = std::uint64_t{1} << 48;
@@ -28,15 +27,17 @@ SymmetricHeap::SymmetricHeap(fabric::Heap& heap, Segments& segments, std::size_t
 std::byte* SymmetricHeap::allocate(std::size_t size, std::size_t alignment) {
   if (size >= origin || alignment >= origin) return nullptr;
   size = round_up(size, cache_line);
-  if (size >= smallest_paged) alignment = std::max(alignment, page);
-  if (std::byte* address = take(size, alignment)) return address;
-  return grow(capacity_, size, std::max(alignment, least_arena_alignment)) ? take(size, alignment) : nullptr;
+  using fabric::FreeList;
+  const bool is_staggered = size >= smallest_paged && alignment <= FreeList::mid_page.phase;
+  const FreeList::Alignment start = is_staggered ? FreeList::mid_page : FreeList::Alignment{alignment};
+  if (std::byte* address = take(size, start)) return address;
+  return grow(capacity_, size + start.phase, std::max(alignment, least_arena_alignment)) ? take(size, start) : nullptr;
 }
 
-std::byte* SymmetricHeap::take(std::size_t size, std::size_t alignment) {
+std::byte* SymmetricHeap::take(std::size_t size, fabric::FreeList::Alignment alignment) {
   for (std::size_t index = 0; index < arenas_.size(); ++index) {
     Arena& arena = arenas_[index];
-    if (arena.alignment < alignment) continue;
+    if (arena.alignment < alignment.unit) continue;
     if (const std::optional<std::uint64_t> offset = arena.free.take(size, alignment)) {
       std::byte* address = arena.start + (*offset - origin);
       allocations_[address] = {index, size};

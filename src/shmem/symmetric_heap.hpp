@@ -36,7 +36,7 @@ class SymmetricHeap {
     std::size_t size;
   };
 
-  std::byte* take(std::size_t size, std::size_t alignment);
+  std::byte* take(std::size_t size, fabric::FreeList::Alignment alignment);
   bool grow(std::size_t wanted, std::size_t needed, std::size_t alignment);
   bool add_arena(std::size_t size, std::size_t alignment);
 

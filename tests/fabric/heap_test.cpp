@@ -37,8 +37,8 @@ TEST(FreeList, MergesNeighboursButNotSegments) {
   list.add({1024, 512});
   list.add({2048, 512});
   list.add({1536, 512});
-  EXPECT_FALSE(list.take(1025, 1));
-  EXPECT_EQ(list.take(1024, 1), 1024U);
+  EXPECT_FALSE(list.take(1025, {1}));
+  EXPECT_EQ(list.take(1024, {1}), 1024U);
   EXPECT_EQ(list.total(), 512U);
 }
 
