@@ -1,12 +1,16 @@
 #include "collective/lane.hpp"
 
+#include "base/error.hpp"
 #include "collective/engine.hpp"
+#include "fabric/huge_pages.hpp"
 
 namespace farside::collective {
 namespace {
 
 /// Local work is cut into slices of this size, between which the sends go on.
 constexpr Bytes slice = 64 << 10;
+/// The same for a system call.
+constexpr Bytes fetched_slice = 1 << 20;
 /// What a piece takes from the budget beside its bytes.
 constexpr Bytes effort_of_piece = 512;
 
@@ -114,16 +118,34 @@ bool Lane::send_piece() {
 
 bool Lane::lend(const Send& send, std::span<const int> targets) {
   const Cursor from = first_->cursor(send.from, 0);
-  if (!from.dense()) return false;
-  const auto offset = engine_.fabric().heap().view().offset_of(from.address(), send.size);
-  if (!offset || !std::all_of(targets.begin(), targets.end(), [&](int rank) { return stream(rank).near(); })) {
+  if (!from.dense() || !std::all_of(targets.begin(), targets.end(), [&](int rank) { return stream(rank).near(); })) {
     return false;
   }
-  const Reference reference{{group_->world_rank(group_->self()), *offset}, send.size};
-  for (const int rank : targets) post_notice(stream(rank), Content::lent, &reference, sizeof reference);
+  const std::span data(from.address(), static_cast<std::size_t>(send.size));
+  const auto offset = engine_.fabric().heap().view().offset_of(data.data(), data.size());
+  if (!offset && !is_worth_fetching(data, targets)) return false;
+  const Reference reference{
+      {group_->world_rank(group_->self()), offset.value_or(reinterpret_cast<std::uintptr_t>(data.data()))}, send.size};
+  for (const int rank : targets) {
+    post_notice(stream(rank), offset ? Content::lent : Content::fetched, &reference, sizeof reference);
+  }
   loans_ += targets.size();
   first_lent_ = std::min(first_lent_, next_send_++);
   return true;
+}
+
+/// Slots take two copies, but on two cores. One system call is quicker only if the sender has other copies to make:
+/// as many as it has receivers, or any at all where the kernel has few pages to pin.
+bool Lane::is_worth_fetching(std::span<const std::byte> data, std::span<const int> targets) {
+  constexpr std::size_t least_scattered = 256 << 10;
+  constexpr std::size_t least_in_huge_pages = 2 << 20;
+  if (data.size() < least_scattered || targets.size() > 1 ||
+      !stream(targets[0]).peer().neighbour()->mailbox().reads_all.load(std::memory_order_relaxed)) {
+    return false;
+  }
+  const Schedule& schedule = *first_->schedule_;
+  if ((first_->kind_ == Kind::scatter || first_->kind_ == Kind::scatterv) && schedule.sends.size() > 1) return true;
+  return data.size() >= least_in_huge_pages && !schedule.steps.empty() && fabric::is_in_huge_pages(data);
 }
 
 /// Settles the next piece, which must suit every target, and stages it for those that read it from a slot.
@@ -209,6 +231,12 @@ bool Lane::receive(int world_rank, const Header& header, std::span<const std::by
       piece.size = reference.size;
       break;
     }
+    case Content::fetched: {
+      const auto reference = read_as<Reference>(payload);
+      piece.data = reinterpret_cast<const std::byte*>(reference.address.offset);
+      piece.size = reference.size;
+      break;
+    }
     case Content::data:
       if (const Step* step = begun_ && from.inbox().empty() ? due_step() : nullptr;
           step != nullptr && step->source == header.source) {
@@ -261,17 +289,14 @@ void Lane::work_locally(const Step& step) {
 /// Applies a slice of the piece. Whether that was the last of it.
 bool Lane::use(const Step& step, const Piece& piece, Stream& from) {
   const Bytes left = piece.size - piece_offset_;
-  const Bytes length = left <= slice ? left : first_->operator_.round_down(slice);
+  const Bytes most = piece.content == Content::fetched ? fetched_slice : slice;
+  const Bytes length = left <= most ? left : first_->operator_.round_down(most);
   const Bytes size = std::min(length, step.size - step_offset_);
   if (size < length) first_->truncated_ = true;
-  if (size > 0) {
-    const Cursor to = first_->cursor(step.to, step_offset_);
-    if (step.action == Action::receive) {
-      to.buffer->write(to.offset, piece.data + piece_offset_, size);
-    } else {
-      first_->operator_.fold(to, first_->cursor(step.from, step_offset_), piece.data + piece_offset_, size,
-                             step.action == Action::fold_before);
-    }
+  if (size > 0 && piece.content == Content::fetched) {
+    fetch(step, piece.data + piece_offset_, size, *from.peer().neighbour());
+  } else if (size > 0) {
+    apply(step, piece.data + piece_offset_, size);
   }
   budget_ -= length + effort_of_piece;
   step_offset_ += size;
@@ -283,11 +308,34 @@ bool Lane::use(const Step& step, const Piece& piece, Stream& from) {
   return true;
 }
 
+void Lane::apply(const Step& step, const std::byte* data, Bytes size) {
+  const Cursor to = first_->cursor(step.to, step_offset_);
+  if (step.action == Action::receive) return to.buffer->write(to.offset, data, size);
+  first_->operator_.fold(to, first_->cursor(step.from, step_offset_), data, size, step.action == Action::fold_before);
+}
+
+void Lane::fetch(const Step& step, const std::byte* there, Bytes size, fabric::Neighbour& owner) {
+  const auto read_into = [&](std::byte* here) {
+    const iovec part{const_cast<std::byte*>(there), static_cast<std::size_t>(size)};
+    if (!owner.read(owner.visit(), {here, part.iov_len}, {&part, 1})) {
+      fail_with_errno(Fault::buffer, "cannot read another rank's buffer");
+    }
+  };
+  const Cursor to = first_->cursor(step.to, step_offset_);
+  if (step.action == Action::receive && to.dense()) return read_into(to.address());
+  std::vector<std::byte> aside = engine_.take_scratch(size);
+  read_into(aside.data());
+  apply(step, aside.data(), size);
+  engine_.return_scratch(std::move(aside));
+}
+
 void Lane::acknowledge(const Piece& piece, Stream& from) {
   if (piece.content == Content::staged) {
     engine_.staging().release(*reinterpret_cast<Slot*>(const_cast<std::byte*>(piece.data)));
   }
-  if (piece.content == Content::lent) post_notice(from, Content::returned, nullptr, 0);
+  if (piece.content == Content::lent || piece.content == Content::fetched) {
+    post_notice(from, Content::returned, nullptr, 0);
+  }
   if (const Bytes credit = from.note_used(piece); credit > 0)
     post_notice(from, Content::credit, &credit, sizeof credit);
 }

@@ -67,6 +67,7 @@ class Lane {
   // Sending
   bool send_piece();
   bool lend(const Send& send, std::span<const int> targets);
+  bool is_worth_fetching(std::span<const std::byte> data, std::span<const int> targets);
   bool cut_piece(const Send& send, std::span<const int> targets);
   bool post_piece(const Send& send, Stream& to);
   void post_notice(Stream& to, Content content, const void* payload, std::size_t size);
@@ -76,6 +77,8 @@ class Lane {
   bool step_piece();
   void work_locally(const Step& step);
   bool use(const Step& step, const Piece& piece, Stream& from);
+  void apply(const Step& step, const std::byte* data, Bytes size);
+  void fetch(const Step& step, const std::byte* there, Bytes size, fabric::Neighbour& owner);
   void acknowledge(const Piece& piece, Stream& from);
   void finish_step() noexcept;
 

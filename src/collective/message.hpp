@@ -14,7 +14,8 @@ enum class Content : std::uint8_t {
   data,      ///< a piece of a send, which follows the header
   staged,    ///< a Reference to a piece in a Slot
   lent,      ///< a Reference to a whole send, in a buffer of the program's that lies in the shared heap
-  returned,  ///< the answer to `lent`, once it has been read
+  fetched,   ///< the same in the sender's private memory, with its address there as the offset
+  returned,  ///< the answer to `lent` or `fetched`, once it has been read
   credit,    ///< a Bytes: by how much, in all, the sender's window has moved on
 };
 

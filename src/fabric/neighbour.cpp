@@ -19,6 +19,7 @@ Neighbour::Neighbour(const Address& address, Mailbox& own)
   std::byte probe{};
   const iovec there{reinterpret_cast<void*>(address.readable_address), 1};
   single_copy_ = read(visit(), {&probe, 1}, {&there, 1});
+  if (!single_copy_) own.reads_all = false;
 }
 
 HeapView* Neighbour::attach() {

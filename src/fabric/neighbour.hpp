@@ -25,6 +25,8 @@ struct Mailbox {
   /// The agent has work that waits for messages, so each one should wake it.
   alignas(cache_line) std::atomic<bool> listening{false};
   std::atomic<int> rings_announced{0};
+  /// The kernel lets it read every neighbour's private memory.
+  std::atomic<bool> reads_all{true};
 
   Stripes stripes;
   PromotionTable promotions;

@@ -36,6 +36,10 @@ template <Direction direction, bool roomy = false>
 HWY_INLINE void move_window(std::byte*& to, const std::byte*& from, std::uint64_t mask, Bytes step) {
   const Bytes size = _mm_popcnt_u64(mask);
   const std::uint64_t packed = roomy ? ~std::uint64_t{0} : first_bits(size);
+  // The processor does not run ahead of masked moves by itself.
+  constexpr Bytes ahead = 2048;
+  __builtin_prefetch(from + ahead);
+  __builtin_prefetch(to + ahead);
   if constexpr (direction == Direction::pack) {
     _mm512_mask_storeu_epi8(to, packed, close_gaps(_mm512_maskz_loadu_epi8(mask, from), mask));
   } else if constexpr (direction == Direction::unpack) {

@@ -196,12 +196,10 @@ std::span<Run> list_runs(const Array& array, Bytes offset, Bytes size, std::span
 }
 
 void detail::copy_long(std::byte* to, const std::byte* from, Bytes size) noexcept {
-  // From the size of the second-level cache on, glibc leaves `rep movsb` for a vector loop that takes a tenth to a
-  // quarter longer. Its streaming stores, for what no cache can hold, are worth having.
-  constexpr Bytes uncacheable = Bytes{64} << 20;
-  const Bytes piece = size < uncacheable ? longest_memcpy : size;
-  for (Bytes done = 0; done < size; done += piece) {
-    std::memcpy(to + done, from + done, static_cast<std::size_t>(std::min(piece, size - done)));
+  // From the size of the second-level cache on, glibc leaves `rep movsb` for loops that take a tenth to a quarter
+  // longer, even with streaming stores.
+  for (Bytes done = 0; done < size; done += longest_memcpy) {
+    std::memcpy(to + done, from + done, static_cast<std::size_t>(std::min(longest_memcpy, size - done)));
   }
 }
 

@@ -11,7 +11,7 @@
 namespace farside::layout {
 
 namespace detail {
-inline constexpr Bytes longest_memcpy = Bytes{256} << 10;
+inline constexpr Bytes longest_memcpy = Bytes{128} << 10;
 void copy_long(std::byte* to, const std::byte* from, Bytes size) noexcept;
 void pack_scattered(const Source& from, Bytes offset, std::span<std::byte> packed) noexcept;
 void unpack_scattered(std::span<const std::byte> packed, const Destination& to, Bytes offset) noexcept;

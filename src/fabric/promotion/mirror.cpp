@@ -33,7 +33,8 @@ bool Mirror::map(std::size_t slot, Serial serial) noexcept {
 
   const PromotionTable::Slot& promoted = table_.slots[slot];
   const Descriptor file = open_descriptor_of(owner_, promoted.file, O_RDWR);
-  void* here = mmap(nullptr, promoted.pages.size(), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  void* here = mmap(nullptr, promoted.pages.size(), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(),
+                    static_cast<off_t>(offset_in_file(promoted.pages)));
   if (here == MAP_FAILED) return false;
   madvise(here, promoted.pages.size(), MADV_DONTFORK);
 

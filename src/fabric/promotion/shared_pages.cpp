@@ -33,18 +33,26 @@ bool is_zero(const std::byte* page, std::size_t size) noexcept {
 
 }  // namespace
 
-SharedPages::Space::Space(std::size_t size, int protection, int flags, int file)
-    : start_(static_cast<std::byte*>(mmap(nullptr, size, protection, flags | MAP_NORESERVE, file, 0))), size_(size) {
-  if (start_ == MAP_FAILED) fail_with_errno(Fault::no_memory, "cannot reserve address space");
+SharedPages::Space::Space(Addresses like, int file) : size_(like.size() + huge_page) {
+  reserved_ =
+      static_cast<std::byte*>(mmap(nullptr, size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  if (reserved_ == MAP_FAILED) fail_with_errno(Fault::no_memory, "cannot reserve address space");
+  start_ = reserved_ + (like.first - reinterpret_cast<std::uintptr_t>(reserved_)) % huge_page;
+  if (file < 0) return;
+  const auto offset = static_cast<off_t>(offset_in_file(like));
+  if (mmap(start_, like.size(), writable, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, file, offset) == MAP_FAILED) {
+    munmap(reserved_, size_);
+    fail_with_errno(Fault::no_memory, "cannot map shared memory");
+  }
 }
 
-SharedPages::Space::~Space() { munmap(start_, size_); }
+SharedPages::Space::~Space() { munmap(reserved_, size_); }
 
 SharedPages::SharedPages(Addresses pages)
     : pages_(pages),
-      file_(create_file(pages.size())),
-      alias_(pages.size(), writable, MAP_SHARED, file_.number()),
-      parked_(pages.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1) {
+      file_(create_file(offset_in_file(pages) + pages.size())),
+      alias_(pages, file_.number()),
+      parked_(pages, -1) {
   fstat(file_.number(), &identity_);
 }
 
@@ -59,6 +67,10 @@ void SharedPages::share() noexcept {
 
 bool SharedPages::share_slice(std::size_t offset, std::size_t size) noexcept {
   auto* const place = reinterpret_cast<std::byte*>(pages_.first + offset);
+  for (std::size_t at = -(pages_.first + offset) % huge_page; at < size && offset + at + huge_page <= pages_.size();
+       at += huge_page) {
+    if (is_in_huge_pages({place + at, huge_page})) make_huge_page(alias_.at(offset + at));
+  }
   const auto page = static_cast<std::size_t>(getpagesize());
   for (std::size_t at = 0; at < size; at += page) {  // pages that were never written stay without memory
     if (!is_zero(place + at, page)) std::memcpy(alias_.at(offset + at), place + at, page);
@@ -87,20 +99,22 @@ bool SharedPages::are_found_in(Addresses memory, std::span<const Area> areas) co
 void SharedPages::restore(std::span<const Area> areas) noexcept {
   for (const Area& area : areas) {
     if (!is_shown_by(area)) continue;
-    const std::size_t end = std::min(area.file_offset + area.addresses.size(), pages_.size());
-    for (std::size_t offset = area.file_offset, next = 0; offset < end; offset = next) {
+    const std::size_t first = area.file_offset - offset_in_file(pages_);
+    const std::size_t end = std::min(first + area.addresses.size(), pages_.size());
+    for (std::size_t offset = first, next = 0; offset < end; offset = next) {
       next = std::min((offset / slice + 1) * slice, end);
-      auto* const place = reinterpret_cast<std::byte*>(area.addresses.first + (offset - area.file_offset));
+      auto* const place = reinterpret_cast<std::byte*>(area.addresses.first + (offset - first));
       restore_slice(place, offset, next - offset, area.protection);
     }
   }
 }
 
 void SharedPages::restore_slice(std::byte* place, std::size_t offset, std::size_t size, int protection) noexcept {
-  const auto end = static_cast<off_t>(offset + size);
-  for (off_t data = lseek(file(), static_cast<off_t>(offset), SEEK_DATA); data >= 0 && data < end;) {
+  const auto lead = static_cast<off_t>(offset_in_file(pages_));
+  const auto end = lead + static_cast<off_t>(offset + size);
+  for (off_t data = lseek(file(), lead + static_cast<off_t>(offset), SEEK_DATA); data >= 0 && data < end;) {
     const off_t hole = std::min(lseek(file(), data, SEEK_HOLE), end);
-    const auto from = static_cast<std::size_t>(data);
+    const auto from = static_cast<std::size_t>(data - lead);
     std::memcpy(parked_.at(from), alias_.at(from), static_cast<std::size_t>(hole - data));
     data = lseek(file(), hole, SEEK_DATA);
   }

@@ -34,18 +34,20 @@ class SharedPages {
   [[nodiscard]] int file() const noexcept { return file_.number(); }
 
  private:
-  /// Address space, which pieces can leave and enter.
+  /// Address space, which pieces can leave and enter. It starts as far into a huge page as `like` does.
   class Space {
    public:
-    Space(std::size_t size, int protection, int flags, int file);
+    /// It shows the file, or nothing if that is -1.
+    Space(Addresses like, int file);
     Space(const Space&) = delete;
     Space& operator=(const Space&) = delete;
     ~Space();
     [[nodiscard]] std::byte* at(std::size_t offset) const noexcept { return start_ + offset; }
 
    private:
-    std::byte* start_;
     std::size_t size_;
+    std::byte* reserved_;
+    std::byte* start_;
   };
 
   [[nodiscard]] bool is_shown_by(const Area& area) const noexcept;

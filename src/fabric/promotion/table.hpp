@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "base/spin_lock.hpp"
+#include "fabric/huge_pages.hpp"
 
 namespace farside::fabric {
 
@@ -31,6 +32,9 @@ struct Addresses {
     return {(first + page - 1) / page * page, end / page * page};
   }
 };
+
+/// Where promoted pages start in their file, so that its huge pages line up with their addresses.
+inline std::size_t offset_in_file(Addresses pages) noexcept { return pages.first % huge_page; }
 
 /// Names one promotion for all time, and its slot. Zero is none.
 using Serial = std::uint64_t;

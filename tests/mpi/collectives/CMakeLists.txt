@@ -4,6 +4,9 @@ farside_mpi_test(collectives-split PROGRAM collectives RANKS 2 ARGS -threads_* E
 farside_mpi_test(collectives-mixed PROGRAM collectives RANKS 5 FAMILIES openmpi ARGS -threads_*
                  ENVIRONMENT FARSIDE_SPLIT_HOSTS=2)
 farside_mpi_test(collectives-threads PROGRAM collectives RANKS 2 ARGS --threads threads_* NETWORK)
+farside_mpi_test(collectives-no-single-copy PROGRAM collectives RANKS 3 FAMILIES openmpi ARGS large_blocks_*
+                 WRAPPER $<TARGET_FILE:deny_single_copy> ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none)
+add_dependencies(collectives deny_single_copy)
 farside_mpi_test(collectives-handled PROGRAM collectives RANKS 3 OPTIONS --report - ARGS results_*
                  EXPECT "MPI_Ialltoallw_c +[1-9][0-9]* +0\n")
 

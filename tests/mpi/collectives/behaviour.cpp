@@ -1,5 +1,8 @@
 // Errors, lifetimes, progress, and living beside the host's own collectives.
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -136,6 +139,36 @@ CASE(a_collective_finishes_with_no_call_at_all) {
   while (*static_cast<volatile int*>(&data.back()) != 0) std::this_thread::yield();
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   CHECK(all_are(data, 0));
+}
+
+// Such blocks are fetched by their receivers, where the kernel allows it.
+CASE(large_blocks_in_huge_pages_reach_dense_and_strided_buffers) {
+  constexpr int count = 900'001;
+  const std::size_t bytes = sizeof(int) * count * ranks();
+  auto* const sent =
+      static_cast<int*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  madvise(sent, bytes, MADV_HUGEPAGE);
+  std::iota(sent, sent + std::ptrdiff_t{count} * ranks(), rank());
+  for (const int step : {1, 2}) {
+    MPI_Datatype spaced = MPI_DATATYPE_NULL;
+    MPI_Type_create_resized(MPI_INT, 0, step * MPI_Aint{sizeof(int)}, &spaced);
+    MPI_Type_commit(&spaced);
+    for (const int senders : {1, ranks()}) {
+      std::vector<int> got(std::size_t{count} * step * senders, -1);
+      MPI_Request request = MPI_REQUEST_NULL;
+      if (senders == 1) {
+        MPI_Iscatter(sent, count, MPI_INT, got.data(), count, spaced, 0, MPI_COMM_WORLD, &request);
+      } else {
+        MPI_Ialltoall(sent, count, MPI_INT, got.data(), count, spaced, MPI_COMM_WORLD, &request);
+      }
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      for (int i = 0; i < std::ssize(got); ++i) {
+        CHECK_EQ(got[i], i % step != 0 ? -1 : i / step / count + rank() * count + i / step % count);
+      }
+    }
+    MPI_Type_free(&spaced);
+  }
+  munmap(sent, bytes);
 }
 
 CASE(thousands_may_be_outstanding_on_a_new_communicator) {

@@ -2,11 +2,15 @@
 #include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <numeric>
 #include <vector>
 
 #include "exposure.hpp"
@@ -39,6 +43,42 @@ std::vector<void*> fill_gaps_before(void* hole) {
   fillers.pop_back();
   unmap_unseen(hole);
   return fillers;
+}
+
+long kibibytes_of(const std::string& field) {
+  std::ifstream summary("/proc/self/smaps_rollup");
+  std::string word;
+  while (summary >> word && word != field) {
+  }
+  long value = 0;
+  summary >> value;
+  return value;
+}
+
+CASE(huge_pages_stay_huge_and_keep_their_contents) {
+  constexpr long many = 900'000;
+  auto* const mapped = static_cast<long*>(mmap(nullptr, many * sizeof(long), writable, anonymous, -1, 0));
+  madvise(mapped, many * sizeof(long), MADV_HUGEPAGE);
+  const long huge_before = kibibytes_of("AnonHugePages:");
+  std::iota(mapped, mapped + many, 0);
+  const bool is_huge = kibibytes_of("AnonHugePages:") - huge_before >= 4096;
+  utsname kernel{};
+  uname(&kernel);
+  constexpr long skipped = 1500;  // so that the window starts inside a huge page
+  constexpr long counter = skipped + (many - skipped) / 2;
+  const auto check_contents = [&] {
+    for (long i = 0; i < many; ++i) CHECK(i == counter || mapped[i] == i);
+  };
+  mapped[counter] = 0;
+  {
+    Exposure exposure(mapped + skipped, many - skipped);
+    for (int round = 0; round < 4; ++round) exposure.hammer();
+    exposure.expect_promoted();
+    check_contents();
+    if (is_owner() && is_huge && strverscmp(kernel.release, "6.7") >= 0) CHECK(kibibytes_of("ShmemPmdMapped:") > 0);
+  }
+  check_contents();
+  munmap(mapped, many * sizeof(long));
 }
 
 CASE(the_stack_is_not_promoted) {
