@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
+#include "base/error.hpp"
 #include "base/signal_block.hpp"
 #include "fabric/fabric.hpp"
 #include "fabric/net/network.hpp"
@@ -36,20 +37,25 @@ void ask_for_short_slices() {
 
 }  // namespace
 
-Agent::Agent(Fabric& fabric) : fabric_(fabric) {
+void Agent::start_thread() noexcept try {
+  if (started_.exchange(true)) return;
   // The program's signal handlers must not run on this thread, which inherits the mask.
   const SignalBlock signals;
   thread_ = std::thread([this] { run(); });
+  pthread_setname_np(thread_.native_handle(), thread_name);
+} catch (const std::exception& error) {
+  die(compose("cannot start a thread: {}", {error.what()}));
 }
 
 void Agent::stop() {
-  if (stopping_.exchange(true)) return;
+  started_ = true;
+  stopping_ = true;
+  if (!thread_.joinable()) return;
   fabric_.hand_over();
   thread_.join();
 }
 
 void Agent::run() {
-  pthread_setname_np(pthread_self(), "farside-agent");
   ask_for_short_slices();
   for (Rest how = work(false); !stopping_;) how = work(rest(how));
 }

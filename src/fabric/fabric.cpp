@@ -19,7 +19,9 @@ Fabric::Fabric(Host& host, const Options& options)
       network_(wire_up(host, machine_.placement(), options, receivers_)),
       rdma_(network_ == nullptr ? nullptr : network_->rdma()),
       peers_(static_cast<std::size_t>(host.size())),
-      agent_(*this) {}
+      agent_(*this) {
+  if (network_ != nullptr) start_agent();
+}
 
 Fabric::~Fabric() = default;
 

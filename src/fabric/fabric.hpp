@@ -75,10 +75,18 @@ class Fabric {
   }
   /// Under the lock, but not from inside a task's advance(). The task must live until it is done.
   void start(Task& task) { tasks_.push_back(&task); }
+  /// From now on, messages are taken in while the program computes. The two calls below imply it.
+  void start_agent() noexcept { agent_.start(); }
   /// Not under the lock. The caller goes back to the program, so the agent is to carry the tasks on.
-  void hand_over() { self().alert(); }
+  void hand_over() {
+    start_agent();
+    self().alert();
+  }
   /// The same, but the agent comes after up to `delay`, and only once for any number of calls in that time.
-  void summon_agent(std::chrono::nanoseconds delay) noexcept { agent_.alarm().set_within(delay); }
+  void summon_agent(std::chrono::nanoseconds delay) noexcept {
+    start_agent();
+    agent_.alarm().set_within(delay);
+  }
 
   /// Takes in messages and advances tasks, unless another thread is at it. Whether anything happened.
   bool poll();

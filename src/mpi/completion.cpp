@@ -74,6 +74,10 @@ Outcome test_some(int count, Handle* handles, int* found, int* indices, MPI_Stat
   return test_around_poll(found, [&] { return mixture.some(host_call<name>, found, indices, statuses); });
 }
 
+Bypass bypass_wait(MPI_Request* /*handle*/, MPI_Status* /*status*/) noexcept {
+  return {pooled_requests_in_use.load(std::memory_order_relaxed) == 0 && !should_poll()};
+}
+
 Outcome wait_one(MPI_Request* handle, MPI_Status* status) {
   if (PooledRequest* request = find_request_at(handle)) {
     request->wait();
@@ -165,7 +169,7 @@ Outcome free_request(MPI_Request* handle) {
 
 }  // namespace
 
-FARSIDE_ENTRY(Wait, 2, OnProcess, wait_one)
+FARSIDE_ENTRY(Wait, 2, OnProcess, wait_one, bypass_wait)
 FARSIDE_ENTRY(Waitall, 3, OnProcess, wait_all)
 FARSIDE_ENTRY(Waitany, 4, OnProcess, wait_any)
 FARSIDE_ENTRY(Waitsome, 5, OnProcess, wait_some)

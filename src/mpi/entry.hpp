@@ -13,7 +13,8 @@
 // function. It exports MPI_Put and PMPI_Put. Use it in namespace farside::mpi, outside an unnamed namespace.
 //
 // A call that must take only nanoseconds may name a shortcut last: a function with the same parameters that throws
-// nothing, and either serves the call and returns true, or does nothing.
+// nothing, and either serves the call and returns true, or does nothing. A shortcut that returns a Bypass instead says
+// whether the call can go straight to the host.
 #pragma once
 
 #include <cstdint>
@@ -45,6 +46,10 @@ struct Outcome {
 constexpr Outcome forward(const char* reason) noexcept { return {MPI_SUCCESS, Outcome::Next::forward, reason}; }
 /// The function has itself called the host, which did the work and returned `code`.
 constexpr Outcome forwarded(int code, const char* reason) noexcept { return {code, Outcome::Next::done, reason}; }
+
+struct Bypass {
+  bool taken;
+};
 
 /// Errors go to the handler of the window (or pointer to one) at this position among the parameters, from 0.
 template <std::size_t position>
@@ -200,7 +205,11 @@ struct Stamp<shifted_name, Handler, function, shortcut> {
   template <bool shifted>
   [[gnu::always_inline]] static int enter(Parameters... arguments) {
     if (entry.unwatched()) [[likely]] {
-      if constexpr (!std::is_null_pointer_v<decltype(shortcut)>) {
+      if constexpr (std::is_invocable_r_v<Bypass, decltype(shortcut), Parameters...>) {
+        if (entry.host() != nullptr && shortcut(arguments...).taken) [[likely]] {
+          return reinterpret_cast<Signature*>(entry.host())(arguments...);
+        }
+      } else if constexpr (!std::is_null_pointer_v<decltype(shortcut)>) {
         if (shortcut(arguments...)) [[likely]] {
           return MPI_SUCCESS;
         }

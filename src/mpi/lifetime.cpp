@@ -81,7 +81,7 @@ Admission admit_guest(int thread_level) {
   expect_success(start_with(start_host), "start");
   HOST(Query_thread)(&thread_level);
   has_guest = true;
-  const bool only_thread = program_has_one_thread();  // before the job may start its agent
+  const bool only_thread = program_has_one_thread();
   return {require_job(), thread_level, only_thread};
 }
 

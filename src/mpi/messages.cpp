@@ -13,6 +13,16 @@ Outcome outcome_of(int code, bool staged) { return staged ? Outcome(code) : forw
 
 bool host_suffices(auto... types) { return !should_poll() && (!Payload::may_be_staged(types) && ...); }
 
+constexpr auto bypass_blocking = [](const void* /*buffer*/, auto /*count*/, MPI_Datatype type, auto... /*rest*/) {
+  return Bypass{host_suffices(type)};
+};
+
+constexpr auto bypass_posting = [](const void* buffer, auto count, MPI_Datatype handle, auto... /*rest*/) {
+  const Datatype* type = detail::datatypes.find(handle);
+  return Bypass{job() != nullptr && type != nullptr && static_cast<std::uint64_t>(count) <= type->plain_limit &&
+                job()->fabric().promoter().is_lent(fabric::Addresses::of(buffer, count * type->extent))};
+};
+
 MPI_Errhandler handler_of(MPI_Comm comm) {
   MPI_Errhandler handler{};
   HOST(Comm_get_errhandler)(comm, &handler);
@@ -238,11 +248,11 @@ Outcome poll_first(Parameters... /*arguments*/) {
 
 }  // namespace
 
-#define FARSIDE_BLOCKING(name, arity, function, nonblocking)                                \
-  FARSIDE_ENTRY(name, arity, OnComm<5>, function<"PMPI_" #name, "PMPI_" #nonblocking, int>) \
+#define FARSIDE_BLOCKING(name, arity, function, nonblocking)                                                 \
+  FARSIDE_ENTRY(name, arity, OnComm<5>, function<"PMPI_" #name, "PMPI_" #nonblocking, int>, bypass_blocking) \
   FARSIDE_ENTRY(name##_c, arity, OnComm<5>, function<"PMPI_" #name "_c", "PMPI_" #nonblocking "_c", MPI_Count>)
-#define FARSIDE_POSTING(name, role, Buffer)                                       \
-  FARSIDE_ENTRY(name, 7, OnComm<5>, post<"PMPI_" #name, int, Role::role, Buffer>) \
+#define FARSIDE_POSTING(name, role, Buffer)                                                       \
+  FARSIDE_ENTRY(name, 7, OnComm<5>, post<"PMPI_" #name, int, Role::role, Buffer>, bypass_posting) \
   FARSIDE_ENTRY(name##_c, 7, OnComm<5>, post<"PMPI_" #name "_c", MPI_Count, Role::role, Buffer>)
 
 FARSIDE_BLOCKING(Send, 6, send, Isend)

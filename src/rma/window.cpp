@@ -45,6 +45,7 @@ Window::Window(Windows& windows, std::shared_ptr<const Group> group, std::uint64
       server_(fabric_, memory_),
       lock_order_(windows.lock_order()),
       registration_(windows, identity, *this) {
+  fabric_.start_agent();
   memory_.open(exchange, request);
   if (needs_polling()) fabric_.want_polling(1);
 }

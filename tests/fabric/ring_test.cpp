@@ -41,6 +41,7 @@ void stream(bool receiver_polls) {
   testing::run_job(2, [&](testing::Rank& rank) {
     Fabric& fabric = rank.job.fabric();
     if (const auto guard = fabric.lock(); rank.host.rank() == 1) fabric.set_receiver(Channel::window, &checker);
+    fabric.start_agent();
     rank.host.barrier();
     if (rank.host.rank() == 0) {
       Script script;

@@ -55,6 +55,13 @@ class Promoter {
       if ((word.load(std::memory_order_relaxed) & bits) != bits) word.fetch_or(bits, std::memory_order_relaxed);
     });
   }
+  /// Whether lend() has nothing left to do. It may say no for memory that spans pages.
+  [[nodiscard]] bool is_lent(Addresses memory) const noexcept {
+    const std::uintptr_t granule = memory.first >> lent_granule_bits;
+    return granule == (memory.end - 1) >> lent_granule_bits &&
+           table_.slots_in_use.load(std::memory_order_relaxed) == 0 &&
+           (lent_[granule / 64 % lent_words].load(std::memory_order_relaxed) >> (granule % 64) & 1U) != 0;
+  }
   /// Demotes all, and promotes nothing until allow() has been called as often with this reason: a literal, for the
   /// report.
   void forbid(const char* reason) noexcept;

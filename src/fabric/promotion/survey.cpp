@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "fabric/agent.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -23,6 +24,15 @@ void for_each_line(const char* path, Action action) {
   if (file == nullptr) fail_with_errno(Fault::other, compose("cannot read {}", {path}));
   std::array<char, 2 * PATH_MAX> line{};
   while (std::fgets(line.data(), line.size(), file.get()) != nullptr) action(line.data());
+}
+
+bool is_agent(pid_t thread) try {
+  bool found = false;
+  for_each_line(compose("/proc/self/task/{}/comm", {thread}).c_str(),
+                [&](std::string_view name) { found = name.starts_with(Agent::thread_name); });
+  return found;
+} catch (const Error&) {
+  return false;  // It has just ended.
 }
 
 /// Drivers, and the rings of asynchronous I/O, keep pages without the kernel counting them.
@@ -79,7 +89,9 @@ Threads Threads::list() {
 
 bool Threads::has_newcomers() const {
   const Threads now = list();
-  return !std::includes(ids_.begin(), ids_.end(), now.ids_.begin(), now.ids_.end());
+  return !std::all_of(now.ids_.begin(), now.ids_.end(), [&](pid_t thread) {
+    return std::binary_search(ids_.begin(), ids_.end(), thread) || is_agent(thread);
+  });
 }
 
 bool may_have_pinned_pages(const std::vector<Area>& areas) {

@@ -32,7 +32,7 @@ class Threads {
   static Threads list();
 
   [[nodiscard]] std::size_t count() const noexcept { return ids_.size(); }
-  /// Whether a thread is alive now that is not among them.
+  /// Whether a thread other than the agent is alive now that is not among them.
   [[nodiscard]] bool has_newcomers() const;
 
  private:

@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -31,6 +33,26 @@ MPI_Op users_sum() {
   MPI_Op op = MPI_OP_NULL;
   MPI_Op_create(add, 1, &op);
   return op;
+}
+
+bool has_agent() {
+  const std::filesystem::directory_iterator threads("/proc/self/task");
+  return std::any_of(begin(threads), end(threads), [](const std::filesystem::path& thread) {
+    std::string name;
+    std::ifstream(thread / "comm") >> name;
+    return name == "farside-agent";
+  });
+}
+
+// It needs a launch of its own.
+CASE(alone_blocking_collectives_start_no_thread) {
+  std::vector<int> values(large, rank());
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), large, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  CHECK(!has_agent());
+  MPI_Request request = MPI_REQUEST_NULL;
+  start_sum(values, MPI_SUM, MPI_COMM_WORLD, &request);
+  CHECK(has_agent());
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 CASE(bad_arguments_raise_the_standards_classes) {
