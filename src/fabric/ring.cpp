@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t budget = std::size_t{4} << 20;  // for all of a process's rings
 constexpr std::size_t smallest_ring = std::size_t{32} << 10;
 constexpr std::size_t largest_ring = std::size_t{256} << 10;
+constexpr std::size_t most_watched = 4 * cache_line;
 constexpr std::uint8_t padding_channel = 0xff;  // fills the end of a lap, since no record wraps
 
 /// A record's first word.
@@ -95,10 +96,10 @@ RingReader::RingReader(std::byte* ring, int from)
     : ring_(reinterpret_cast<Ring*>(ring)), capacity_(ring_->capacity), from_(from) {}
 
 bool RingReader::ready() const noexcept {
-  // A short message then crosses in one go, and not its first line before the others. More would slow long ones.
-  constexpr std::size_t lines_watched = 4;
-  for (std::size_t line = 1; line < lines_watched; ++line) {
-    __builtin_prefetch(ring_->record(read_ + line * cache_line, capacity_));
+  // A record of a few lines then crosses in one go, and not its first line before the others. Longer and shorter
+  // ones would be slowed, by lines taken from their writer, so this is only for a while after such a record.
+  for (std::size_t offset = cache_line; offset < most_watched && read_ < watch_until_; offset += cache_line) {
+    __builtin_prefetch(ring_->record(read_ + offset, capacity_));
   }
   return prefix_of(ring_->record(read_, capacity_)).stamp == stamp_for(read_);
 }
@@ -111,7 +112,9 @@ void RingReader::drain(const Receivers& receivers) noexcept {
     if (Receiver* receiver = prefix.channel == padding_channel ? nullptr : receivers[prefix.channel]) {
       receiver->receive(from_, {record + sizeof(Prefix), prefix.size});
     }
-    read_ += record_length(prefix.size);
+    const std::size_t length = record_length(prefix.size);
+    read_ += length;
+    if (length > cache_line) watch_until_ = length <= most_watched ? read_ + most_watched : 0;
     ring_->read.store(read_, std::memory_order_release);
   }
 }

@@ -49,6 +49,7 @@ class RingReader {
   std::size_t capacity_;
   int from_;
   Ticket read_ = 0;
+  Ticket watch_until_ = 0;
 };
 
 /// What a writer puts into a slot of its reader's mailbox: its rank and its ring's offset, a multiple of 2 KiB.
