@@ -36,10 +36,6 @@ template <Direction direction, bool roomy = false>
 HWY_INLINE void move_window(std::byte*& to, const std::byte*& from, std::uint64_t mask, Bytes step) {
   const Bytes size = _mm_popcnt_u64(mask);
   const std::uint64_t packed = roomy ? ~std::uint64_t{0} : first_bits(size);
-  // The processor does not run ahead of masked moves by itself.
-  constexpr Bytes ahead = 2048;
-  __builtin_prefetch(from + ahead);
-  __builtin_prefetch(to + ahead);
   if constexpr (direction == Direction::pack) {
     _mm512_mask_storeu_epi8(to, packed, close_gaps(_mm512_maskz_loadu_epi8(mask, from), mask));
   } else if constexpr (direction == Direction::unpack) {
@@ -49,6 +45,13 @@ HWY_INLINE void move_window(std::byte*& to, const std::byte*& from, std::uint64_
   }
   to += direction == Direction::pack ? size : step;
   from += direction == Direction::unpack ? size : step;
+}
+
+/// The processor does not run ahead of masked moves by itself. That matters while more than this is left to do.
+constexpr Bytes cached_span = 1 << 20;
+HWY_INLINE void look_ahead(const std::byte* to, const std::byte* from) {
+  __builtin_prefetch(from + 2048);
+  __builtin_prefetch(to + 2048);
 }
 
 /// Moves a table by its bitmap. Returns false, having done nothing, where the target cannot.
@@ -64,6 +67,7 @@ HWY_INLINE bool move_by_bitmap(std::byte* to, const std::byte* from, const RunTa
   const std::uint64_t* final_word = table.bitmap + final_byte / 64;
   std::uint64_t mask = *word & ~first_bits(start % 64);
   for (; word != final_word; mask = *++word) {
+    if (final_word - word > cached_span / 64) look_ahead(to, from);
     if (direction == Direction::mirror || packed_end - (direction == Direction::pack ? to : from) >= 64) [[likely]] {
       move_window<direction, true>(to, from, mask, 64);
     } else {
@@ -96,6 +100,10 @@ HWY_INLINE bool move_masked(std::byte* to, const std::byte* from, std::uint64_t 
       move_window<direction>(to, from, mask, 0);
     }
     return true;
+  }
+  for (; left * stride > cached_span && left >= at_once; left -= at_once) {
+    look_ahead(to, from);
+    move_window<direction>(to, from, window, at_once * stride);
   }
   for (; left >= at_once; left -= at_once) move_window<direction>(to, from, window, at_once * stride);
   if (left > 0) move_window<direction>(to, from, window & first_bits(left * stride), 0);
