@@ -12,16 +12,17 @@ std::vector<Group> catalogue() {
   using enum Interface;
   using enum Scope;
   const std::vector<std::string> windows{"allocate", "create", "dynamic"};
+  const std::vector<std::string> also_threaded{"allocate", "create", "threaded", "dynamic"};
   const std::vector<std::string> symmetric{"heap", "global"};
   constexpr auto bandwidth = report::Unit::gigabytes_per_second;
   constexpr auto rate = report::Unit::millions_per_second;
   constexpr auto time = report::Unit::nanoseconds;
   return {
-      {{"latency", "One operation and a flush"}, mpi, pair, windows},
+      {{"latency", "One operation and a flush"}, mpi, pair, also_threaded},
       {{"bandwidth", "Up to 64 operations and a flush, in one direction and in both", bandwidth}, mpi, pair, windows},
       {{"rate", "64 operations of 8 bytes and a flush", rate}, mpi, pair, windows},
       {{"atomics", "One atomic operation and a flush"}, mpi, pair, windows},
-      {{"sync", "One operation of 8 bytes with each kind of synchronisation"}, mpi, pair, windows},
+      {{"sync", "One operation of 8 bytes with each kind of synchronisation"}, mpi, pair, also_threaded},
       {{"setup", "Making and freeing a window of 1 MiB"}, mpi, all},
       {{"pack", "MPI_Pack and MPI_Unpack of application-shaped datatypes"}, mpi, alone},
       {{"typed-put", "A put and a flush, with the datatype on both sides"}, mpi, pair, {"allocate", "create"}},

@@ -110,7 +110,7 @@ int bench_command(CommandLine& line) {
             &memories,
             "LIST",
             "Only these kinds of memory",
-            {"allocate", "create", "dynamic", "heap", "global"}});
+            {"allocate", "create", "threaded", "dynamic", "heap", "global"}});
   line.add({"--sizes", &sizes, "LIST", "The sizes of the sweeps [8,64,512,4K,32K,256K,1M]"});
   line.add({"--runs", &session.runs, "N", "Launches of each contender [3]"});
   job.declare(line);

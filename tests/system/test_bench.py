@@ -14,7 +14,7 @@ class Bench(JobTest):
         return json.loads((self.folder / name).read_text())
 
     def test_every_group_runs_and_is_right(self) -> None:
-        self.succeed(*BENCH, "--sizes", "40K", "--memory", "create,global")
+        self.succeed(*BENCH, "--sizes", "40K", "--memory", "create,threaded,global")
         results = self.load("results.json")
         ours = [one for one in results["measurements"] if one["contender"] == f"Farside/{FAMILY}"]
         groups = {group["name"] for group in results["groups"]}

@@ -92,7 +92,8 @@ Window::Window(const Harness& harness, const std::string& flavour, std::int64_t 
   const MPI_Aint bytes = words * 8;
   if (flavour == "allocate") {
     MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &words_, &handle);
-  } else if (flavour == "create") {
+  } else if (!dynamic_) {
+    if (flavour == "threaded") second_thread_ = std::thread([ended = end_of_window_.get_future()] { ended.wait(); });
     MPI_Win_create(words_, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &handle);
   } else {
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &handle);
@@ -107,6 +108,8 @@ Window::~Window() {
   barrier();
   if (dynamic_) MPI_Win_detach(handle, words_);
   MPI_Win_free(&handle);
+  end_of_window_.set_value();
+  if (second_thread_.joinable()) second_thread_.join();
 }
 
 void Window::visit(const std::function<void(double*)>& visitor) {

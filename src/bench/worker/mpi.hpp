@@ -3,11 +3,15 @@
 
 #include <mpi.h>
 
+#include <future>
+#include <thread>
+
 #include "bench/worker/transfers.hpp"
 
 namespace farside::bench::mpi {
 
-/// A window on all ranks, of the flavour "allocate", "create" or "dynamic".
+/// A window on all ranks, of the flavour "allocate", "create" or "dynamic"; or "threaded", which is "create"
+/// beside a sleeping thread, so that it is never promoted.
 class Window final : public Region<double> {
  public:
   /// MPICH 4.0 puts data in the wrong place in an allocated window of an odd number of words.
@@ -32,6 +36,8 @@ class Window final : public Region<double> {
   std::vector<double> own_;
   double* words_ = nullptr;
   std::vector<MPI_Aint> starts_;
+  std::promise<void> end_of_window_;
+  std::thread second_thread_;
 };
 
 /// A barrier in which a rank may nap between polls, and so leave its core to one that still works.
