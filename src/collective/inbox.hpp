@@ -7,7 +7,7 @@
 
 namespace farside::collective {
 
-/// The pieces from one rank that came before their turn. Data that came inside a message is copied; staged and lent
+/// The pieces from one rank that came before their turn. Data that came inside a message is copied; all other
 /// data stays where it is.
 class Inbox {
  public:

@@ -1,6 +1,5 @@
 #include "collective/lane.hpp"
 
-#include "base/error.hpp"
 #include "collective/engine.hpp"
 #include "fabric/huge_pages.hpp"
 
@@ -227,7 +226,7 @@ bool Lane::receive(int world_rank, const Header& header, std::span<const std::by
     case Content::staged:
     case Content::lent: {
       const auto reference = read_as<Reference>(payload);
-      piece.data = engine_.fabric().neighbour(reference.address.owner)->heap().at(reference.address.offset);
+      piece.data = locate(reference.address);
       piece.size = reference.size;
       break;
     }
@@ -237,6 +236,17 @@ bool Lane::receive(int world_rank, const Header& header, std::span<const std::by
       piece.size = reference.size;
       break;
     }
+    case Content::refused: {
+      const auto part = read_as<Reference>(payload);
+      Slot& slot = engine_.staging().take(1);
+      std::memcpy(slot.data, reinterpret_cast<const std::byte*>(part.address.offset), part.size);
+      const Reference answer{slot.address, part.size};
+      post_notice(from, Content::served, &answer, sizeof answer);
+      return true;
+    }
+    case Content::served:
+      served_ = reinterpret_cast<Slot*>(locate(read_as<Reference>(payload).address));
+      return true;
     case Content::data:
       if (const Step* step = begun_ && from.inbox().empty() ? due_step() : nullptr;
           step != nullptr && step->source == header.source) {
@@ -248,6 +258,10 @@ bool Lane::receive(int world_rank, const Header& header, std::span<const std::by
   }
   from.inbox().push(piece);
   return !idle();
+}
+
+std::byte* Lane::locate(HeapAddress address) const {
+  return engine_.fabric().neighbour(address.owner)->heap().at(address.offset);
 }
 
 const Step* Lane::due_step() const noexcept {
@@ -263,7 +277,7 @@ bool Lane::step_piece() {
     return true;
   }
   Stream& from = stream(step->source);
-  if (from.inbox().empty()) return false;
+  if (from.inbox().empty() || (refused_ && served_ == nullptr)) return false;
   const Piece piece = from.inbox().front();
   if (use(*step, piece, from)) from.inbox().pop(piece);
   return true;
@@ -289,14 +303,14 @@ void Lane::work_locally(const Step& step) {
 /// Applies a slice of the piece. Whether that was the last of it.
 bool Lane::use(const Step& step, const Piece& piece, Stream& from) {
   const Bytes left = piece.size - piece_offset_;
-  const Bytes most = piece.content == Content::fetched ? fetched_slice : slice;
+  const Bytes most = piece.content != Content::fetched ? slice : refused_ ? Slot::capacity : fetched_slice;
   const Bytes length = left <= most ? left : first_->operator_.round_down(most);
   const Bytes size = std::min(length, step.size - step_offset_);
   if (size < length) first_->truncated_ = true;
-  if (size > 0 && piece.content == Content::fetched) {
-    fetch(step, piece.data + piece_offset_, size, *from.peer().neighbour());
-  } else if (size > 0) {
+  if (size > 0 && piece.content != Content::fetched) {
     apply(step, piece.data + piece_offset_, size);
+  } else if (size > 0 && !fetch(step, piece.data + piece_offset_, size, from)) {
+    return false;
   }
   budget_ -= length + effort_of_piece;
   step_offset_ += size;
@@ -314,19 +328,29 @@ void Lane::apply(const Step& step, const std::byte* data, Bytes size) {
   first_->operator_.fold(to, first_->cursor(step.from, step_offset_), data, size, step.action == Action::fold_before);
 }
 
-void Lane::fetch(const Step& step, const std::byte* there, Bytes size, fabric::Neighbour& owner) {
-  const auto read_into = [&](std::byte* here) {
-    const iovec part{const_cast<std::byte*>(there), static_cast<std::size_t>(size)};
-    if (!owner.read(owner.visit(), {here, part.iov_len}, {&part, 1})) {
-      fail_with_errno(Fault::buffer, "cannot read another rank's buffer");
-    }
-  };
+/// False if the kernel refuses. The sender is then asked for a slot's worth, which the next call applies.
+bool Lane::fetch(const Step& step, const std::byte* there, Bytes size, Stream& from) {
+  if (std::exchange(refused_, false)) {
+    apply(step, served_->data, size);
+    engine_.staging().release(*std::exchange(served_, nullptr));
+    return true;
+  }
   const Cursor to = first_->cursor(step.to, step_offset_);
-  if (step.action == Action::receive && to.dense()) return read_into(to.address());
-  std::vector<std::byte> aside = engine_.take_scratch(size);
-  read_into(aside.data());
-  apply(step, aside.data(), size);
-  engine_.return_scratch(std::move(aside));
+  const bool direct = step.action == Action::receive && to.dense();
+  std::vector<std::byte> aside = direct ? std::vector<std::byte>() : engine_.take_scratch(size);
+  fabric::Neighbour& owner = *from.peer().neighbour();
+  const iovec part{const_cast<std::byte*>(there), static_cast<std::size_t>(size)};
+  refused_ = !owner.read(owner.visit(), {direct ? to.address() : aside.data(), part.iov_len}, {&part, 1});
+  if (refused_) {
+    if (!owner.single_copy()) engine_.fabric().self().mailbox().reads_all = false;
+    const Reference wanted{{from.peer().rank(), reinterpret_cast<std::uintptr_t>(there)},
+                           std::min(size, Slot::capacity)};
+    post_notice(from, Content::refused, &wanted, sizeof wanted);
+  } else if (!direct) {
+    apply(step, aside.data(), size);
+  }
+  if (!direct) engine_.return_scratch(std::move(aside));
+  return !refused_;
 }
 
 void Lane::acknowledge(const Piece& piece, Stream& from) {

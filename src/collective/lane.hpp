@@ -38,7 +38,7 @@ class Lane {
     bool moved = false;
     bool unfinished = false;  ///< it can get further without a message
   };
-  /// Moves about `budget` bytes at most.
+  /// Moves about `budget` bytes at most, or fetches one slice.
   Progress advance(Bytes budget);
 
   /// The engine's marks: it is on the list of those to advance; it is to go once it is idle.
@@ -78,7 +78,8 @@ class Lane {
   void work_locally(const Step& step);
   bool use(const Step& step, const Piece& piece, Stream& from);
   void apply(const Step& step, const std::byte* data, Bytes size);
-  void fetch(const Step& step, const std::byte* there, Bytes size, fabric::Neighbour& owner);
+  bool fetch(const Step& step, const std::byte* there, Bytes size, Stream& from);
+  [[nodiscard]] std::byte* locate(HeapAddress address) const;
   void acknowledge(const Piece& piece, Stream& from);
   void finish_step() noexcept;
 
@@ -105,6 +106,8 @@ class Lane {
   std::uint32_t next_repeat_ = 0;
   Bytes step_offset_ = 0;
   Bytes piece_offset_ = 0;
+  bool refused_ = false;
+  Slot* served_ = nullptr;
   std::vector<std::byte> scratch_;
 
   ScheduleCache schedules_;

@@ -15,6 +15,8 @@ enum class Content : std::uint8_t {
   staged,    ///< a Reference to a piece in a Slot
   lent,      ///< a Reference to a whole send, in a buffer of the program's that lies in the shared heap
   fetched,   ///< the same in the sender's private memory, with its address there as the offset
+  refused,   ///< a Reference to a part of what was to be fetched, which the kernel does not let the receiver read
+  served,    ///< the answer to that: a Reference to the part, in a Slot
   returned,  ///< the answer to `lent` or `fetched`, once it has been read
   credit,    ///< a Bytes: by how much, in all, the sender's window has moved on
 };

@@ -21,7 +21,7 @@ struct Slot {
   HeapAddress address;
 };
 
-/// The slots that this process may fill. The streams' windows bound how many are in use.
+/// The slots that this process may fill. The streams' windows bound how many are in use; each rank keeps a few more.
 class Staging {
  public:
   Staging(fabric::Heap& heap, int world_rank) : heap_(heap), world_rank_(world_rank) {}

@@ -21,10 +21,11 @@ class Agent {
   ~Agent() { stop(); }
   /// Only once it is needed: from its second thread on, a process pays more for every lock and system call.
   void start() noexcept {
-    if (!started_.load(std::memory_order_acquire)) [[unlikely]] {
+    if (!started()) [[unlikely]] {
       start_thread();
     }
   }
+  [[nodiscard]] bool started() const noexcept { return started_.load(std::memory_order_acquire); }
   void stop();
   Alarm& alarm() noexcept { return alarm_; }
 

@@ -149,7 +149,7 @@ bool Fabric::poll_before_leaving(Leaver who, Clock::time_point arrived) {
 
 void Fabric::catch_up() {
   ticks_left_.store(ticks_between_polls, std::memory_order_relaxed);
-  if (wants_polling()) poll_in_passing();
+  if (wants_polling() || !agent_.started()) poll_in_passing();  // Somebody must empty the rings.
   promoter_.consider_wish();
   host_.drive();
   if (crowded()) sched_yield();  // a program that spins on a flag is waiting for a rank that has no core

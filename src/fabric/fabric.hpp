@@ -63,7 +63,7 @@ class Fabric {
   Neighbour& self() noexcept { return machine_.self(); }
   Promoter& promoter() noexcept { return promoter_; }
 
-  /// Guards links, tasks, and all that receivers touch. Never wait while holding it.
+  /// Guards links, tasks, and all that receivers touch. Never wait for a peer to poll while holding it.
   [[nodiscard]] std::unique_lock<SpinLock> lock() noexcept { return std::unique_lock(lock_); }
   /// Under the lock. Connects on first use; the reference stays valid. Not for this rank itself.
   Peer& peer(int rank);

@@ -1,10 +1,12 @@
 #include "fabric/free_list.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace farside::fabric {
 
-void FreeList::add(Range range) {
+FreeList::Range FreeList::add(Range range, std::uint64_t page) {
+  const std::uint64_t start = range.start;
   const std::uint64_t end = range.start + range.size;
   if (const auto next = size_at_.find(end); next != size_at_.end() && !std::has_single_bit(end)) {
     range.size += next->second;
@@ -19,6 +21,10 @@ void FreeList::add(Range range) {
     }
   }
   insert(range);
+  const auto down = [page](std::uint64_t offset) { return offset / page * page; };
+  const std::uint64_t first = std::max(down(start), down(range.start + page - 1));
+  const std::uint64_t last = std::min(down(end + page - 1), down(range.start + range.size));
+  return {first, std::max(first, last) - first};
 }
 
 std::optional<std::uint64_t> FreeList::take(std::uint64_t size, Alignment alignment) {

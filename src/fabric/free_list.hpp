@@ -25,7 +25,8 @@ class FreeList {
   /// destination is a few bytes further into its page than its source.
   static constexpr Alignment mid_page{4096, 2048};
 
-  void add(Range range);
+  /// Returns the pages of that size which this has made wholly free.
+  Range add(Range range, std::uint64_t page = 1);
   std::optional<std::uint64_t> take(std::uint64_t size, Alignment alignment);
   /// The list must not be empty.
   Range take_largest();

@@ -108,10 +108,9 @@ void Heap::cool_down_to(std::size_t kept) {
       range = {range.start + range.size - excess, excess};
     }
     // Through the mapping, not the file: in a forked child this fails, and the parent's pages stay.
-    const Offset first = (range.start + page - 1) / page * page;
-    const Offset end = (range.start + range.size) / page * page;
-    if (first < end) madvise(view_.at(first), end - first, MADV_REMOVE);
-    cold_.add(range);
+    if (const FreeList::Range pages = cold_.add(range, page); pages.size > 0) {
+      madvise(view_.at(pages.start), pages.size, MADV_REMOVE);
+    }
   }
 }
 

@@ -58,6 +58,7 @@ class Neighbour {
   [[nodiscard]] bool polling() const noexcept { return mailbox_->pollers.load(std::memory_order_relaxed) > 0; }
 
   /// Makes sure that somebody there polls after the caller's earlier stores: wakes the agent unless a thread does.
+  /// A process with no window or nonblocking collective yet has no agent, and polls only inside its calls.
   void alert();
 
   /// Keeps that process's mappings as they are.

@@ -1,5 +1,7 @@
 #include "shmem/symmetric_heap.hpp"
 
+#include <unistd.h>
+
 #include "base/error.hpp"
 #include "shmem/executable.hpp"
 
@@ -89,8 +91,11 @@ void SymmetricHeap::trim(const void* address, std::size_t kept) {
   Arena& arena = arenas_[allocation.arena];
   const auto offset = static_cast<std::size_t>(static_cast<const std::byte*>(address) - arena.start) + kept;
   const std::size_t freed = std::exchange(allocation.size, kept) - kept;
-  if (freed > 0) arena.free.add({origin + offset, freed});
-  if (allocation.arena > 0 && freed >= smallest_paged) discard_pages({arena.start + offset, freed});
+  if (freed > 0) {
+    const fabric::FreeList::Range pages = arena.free.add({origin + offset, freed}, getpagesize());
+    if (allocation.arena > 0 && freed >= smallest_paged)
+      discard_pages({arena.start + (pages.start - origin), pages.size});
+  }
   if (kept == 0) allocations_.erase(address);
 }
 

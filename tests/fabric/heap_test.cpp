@@ -86,21 +86,35 @@ TEST(Heap, ReturnsFreedMemoryPastItsLimit) {
   EXPECT_LE(resident_bytes(heap), Heap::most_kept + 2 * mebibyte);
 }
 
+TEST(Heap, ReturnsPagesThatTwoBlocksShare) {
+  Heap& heap = Heap::of_process();
+  constexpr std::size_t size = 16 << 10;
+  std::vector<Block> blocks;
+  while (blocks.size() < 2 * Heap::most_kept / size)
+    std::fill_n(blocks.emplace_back(heap, size).data(), size, std::byte{1});
+  for (Block& block : blocks) block = {};
+  EXPECT_LE(resident_bytes(heap), Heap::most_kept + 2 * mebibyte);
+}
+
 // A kernel with such pages would zero all of the last one, and with it the start of the next block.
 TEST(Heap, ReturnsOnlyWholePagesOfTheKernelsSize) {
   constexpr std::size_t page = std::size_t{64} << 10;
   Heap& heap = Heap::of_process();
-  const std::size_t size = 2 * Heap::most_kept + page / 4;
+  const std::size_t size = 100 * mebibyte + page / 4;
   std::byte* block = heap.allocate(size);
-  const std::size_t in_last_page = (heap.view().offset_of(block).value_or(0) + size) % page;
-  ASSERT_GT(in_last_page, 0U);
-  const std::span tail(block + size - in_last_page - 1, in_last_page + 1);
-  std::fill(tail.begin(), tail.end(), std::byte{1});
+  ASSERT_GT((heap.view().offset_of(block).value_or(0) + size) % page, 0U);
+  std::vector<Block> others;
+  while (others.empty() || others.back().data() != block + size) {
+    ASSERT_LT(others.size(), 1000U);
+    others.emplace_back(heap, 4 * mebibyte);
+  }
+  const std::span around(block + size - page, 2 * page);
+  std::fill(around.begin(), around.end(), std::byte{1});
   pretended_page_size = page;
   heap.release(block);
   pretended_page_size = 0;
-  EXPECT_EQ(tail.front(), std::byte{0});
-  EXPECT_EQ(std::count(tail.begin(), tail.end(), std::byte{1}), in_last_page);
+  EXPECT_EQ(around.front(), std::byte{0});
+  EXPECT_EQ(std::count(around.begin() + page, around.end(), std::byte{1}), page);
 }
 
 TEST(Heap, AForkedChildKeepsItsWritesAndFreesToItself) {

@@ -72,7 +72,7 @@ bool SharedPages::share_slice(std::size_t offset, std::size_t size) noexcept {
     if (is_in_huge_pages({place + at, huge_page})) make_huge_page(alias_.at(offset + at));
   }
   const auto page = static_cast<std::size_t>(getpagesize());
-  for (std::size_t at = 0; at < size; at += page) {  // pages that were never written stay without memory
+  for (std::size_t at = 0; at < size; at += page) {  // small pages that were never written stay without memory
     if (!is_zero(place + at, page)) std::memcpy(alias_.at(offset + at), place + at, page);
   }
   // Moving with MREMAP_DONTUNMAP leaves no hole, into which another thread's mmap could fall.

@@ -4,7 +4,8 @@ farside_mpi_test(collectives-split PROGRAM collectives RANKS 2 ARGS -threads_* -
 farside_mpi_test(collectives-mixed PROGRAM collectives RANKS 5 FAMILIES openmpi ARGS -threads_* -alone_*
                  ENVIRONMENT FARSIDE_SPLIT_HOSTS=2)
 farside_mpi_test(collectives-threads PROGRAM collectives RANKS 2 ARGS --threads threads_* NETWORK)
-farside_mpi_test(collectives-no-agent PROGRAM collectives RANKS 2 ARGS alone_*)
+farside_mpi_test(collectives-no-agent PROGRAM collectives RANKS 2 ARGS alone_blocking_*)
+farside_mpi_test(collectives-refused PROGRAM collectives RANKS 3 ARGS alone_large_*)
 farside_mpi_test(collectives-no-single-copy PROGRAM collectives RANKS 3 FAMILIES openmpi ARGS large_blocks_*
                  WRAPPER $<TARGET_FILE:deny_single_copy> ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none)
 add_dependencies(collectives deny_single_copy)

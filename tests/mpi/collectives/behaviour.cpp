@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "forms.hpp"
+#include "harness/deny_single_copy.hpp"
 
 namespace {
 
@@ -48,6 +49,13 @@ bool has_agent() {
 CASE(alone_blocking_collectives_start_no_thread) {
   std::vector<int> values(large, rank());
   MPI_Allreduce(MPI_IN_PLACE, values.data(), large, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  // The root never waits here, and is sent a credit on each communicator.
+  for (int round = 0; round < 5000; ++round) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Bcast(values.data(), 16 << 10, MPI_INT, 0, comm);
+    MPI_Comm_free(&comm);
+  }
   CHECK(!has_agent());
   MPI_Request request = MPI_REQUEST_NULL;
   start_sum(values, MPI_SUM, MPI_COMM_WORLD, &request);
@@ -163,8 +171,8 @@ CASE(a_collective_finishes_with_no_call_at_all) {
   CHECK(all_are(data, 0));
 }
 
-// Such blocks are fetched by their receivers, where the kernel allows it.
-CASE(large_blocks_in_huge_pages_reach_dense_and_strided_buffers) {
+/// Such blocks are fetched by their receivers, where the kernel allows it.
+void move_large_blocks() {
   constexpr int count = 900'001;
   const std::size_t bytes = sizeof(int) * count * ranks();
   auto* const sent =
@@ -191,6 +199,13 @@ CASE(large_blocks_in_huge_pages_reach_dense_and_strided_buffers) {
     MPI_Type_free(&spaced);
   }
   munmap(sent, bytes);
+}
+
+CASE(large_blocks_in_huge_pages_reach_dense_and_strided_buffers) { move_large_blocks(); }
+
+CASE(alone_large_blocks_arrive_after_the_kernel_has_begun_to_refuse) {
+  CHECK(test::deny_single_copy());
+  move_large_blocks();
 }
 
 CASE(thousands_may_be_outstanding_on_a_new_communicator) {
