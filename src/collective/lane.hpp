@@ -67,7 +67,6 @@ class Lane {
   // Sending
   bool send_piece();
   bool lend(const Send& send, std::span<const int> targets);
-  bool is_worth_fetching(std::span<const std::byte> data, std::span<const int> targets);
   bool cut_piece(const Send& send, std::span<const int> targets);
   bool post_piece(const Send& send, Stream& to);
   void post_notice(Stream& to, Content content, const void* payload, std::size_t size);
@@ -78,10 +77,14 @@ class Lane {
   void work_locally(const Step& step);
   bool use(const Step& step, const Piece& piece, Stream& from);
   void apply(const Step& step, const std::byte* data, Bytes size);
-  bool fetch(const Step& step, const std::byte* there, Bytes size, Stream& from);
   [[nodiscard]] std::byte* locate(HeapAddress address) const;
   void acknowledge(const Piece& piece, Stream& from);
   void finish_step() noexcept;
+
+  // Fetching
+  bool is_worth_fetching(std::span<const std::byte> data, std::span<const int> targets);
+  bool fetch(const Step& step, const std::byte* there, Bytes size, Stream& from);
+  void serve(const Reference& part, Stream& to);
 
   Engine& engine_;
   std::uint64_t identity_;

@@ -66,8 +66,8 @@ void Fabric::Wait::begin_polling() noexcept {
 
 void Fabric::Wait::end_polling(Leaver who) {
   if (fabric_.network_ != nullptr) fabric_.network_->watch().let_agent_settle();
-  if (fabric_.self().mailbox().pollers.fetch_sub(1) == 1 && fabric_.poll_before_leaving(who, arrived_))
-    fabric_.hand_over();
+  if (fabric_.self().mailbox().pollers.fetch_sub(1) != 1 || !fabric_.poll_before_leaving(who, arrived_)) return;
+  if (who == Leaver::waiter || fabric_.agent_.started()) fabric_.hand_over();  // A nap is not worth a new thread.
 }
 
 }  // namespace farside::fabric

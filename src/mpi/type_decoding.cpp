@@ -17,7 +17,7 @@ using layout::Bytes;
 using layout::Layout;
 
 /// Hosts take extents and offsets whose products overflow; the builders refuse the saturated value.
-Bytes times(Bytes a, Bytes b) {
+Bytes saturating_times(Bytes a, Bytes b) {
   Bytes product = 0;
   return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
@@ -25,15 +25,16 @@ Bytes times(Bytes a, Bytes b) {
 /// The part of one dimension of a distributed array that a process owns: every `processes`th block.
 Layout distribute(const Layout& item, Bytes stride, std::int64_t length, std::int64_t block, int processes,
                   int process) {
-  const std::int64_t first = times(process, block);
+  const std::int64_t first = saturating_times(process, block);
   if (first >= length) return {};
-  const std::int64_t period = times(processes, block);
+  const std::int64_t period = saturating_times(processes, block);
   const std::int64_t cycles = (length - first) / period;
   const std::int64_t rest = std::min(block, (length - first) % period);
   const Layout whole =
-      cycles == 0 ? Layout() : Layout::repeated(Layout::repeated(item, block, stride), cycles, times(period, stride));
-  const Layout last = Layout::repeated(item, rest, stride).shifted(times(cycles * period, stride));
-  return Layout::sequence(std::array{whole, last}).shifted(times(first, stride));
+      cycles == 0 ? Layout()
+                  : Layout::repeated(Layout::repeated(item, block, stride), cycles, saturating_times(period, stride));
+  const Layout last = Layout::repeated(item, rest, stride).shifted(saturating_times(cycles * period, stride));
+  return Layout::sequence(std::array{whole, last}).shifted(saturating_times(first, stride));
 }
 
 Layout subarray(Arguments& arguments, const Datatype& item) {
@@ -46,8 +47,8 @@ Layout subarray(Arguments& arguments, const Datatype& item) {
   Bytes stride = item.extent;
   for (int level = 0; level < dimensions; ++level) {
     const int d = c_order ? dimensions - 1 - level : level;
-    layout = Layout::repeated(layout, parts[d], stride).shifted(times(starts[d], stride));
-    stride = times(stride, sizes[d]);
+    layout = Layout::repeated(layout, parts[d], stride).shifted(saturating_times(starts[d], stride));
+    stride = saturating_times(stride, sizes[d]);
   }
   return layout;
 }
@@ -71,7 +72,7 @@ Layout darray(Arguments& arguments, const Datatype& item) {
       block = distributions[d] == MPI_DISTRIBUTE_CYCLIC ? 1 : (sizes[d] + grid[d] - 1) / grid[d];
     }
     layout = distribute(layout, stride, sizes[d], block, grid[d], position % grid[d]);
-    stride = times(stride, sizes[d]);
+    stride = saturating_times(stride, sizes[d]);
   }
   return layout;
 }
@@ -209,7 +210,7 @@ class Decoder {
     const Numbers offsets = in_bytes ? arguments.addresses(count) : arguments.counts(count);
     std::pmr::vector<Layout::Block> blocks(count, &memory_);
     for (std::int64_t i = 0; i < count; ++i) {
-      blocks[i] = {times(offsets[i], in_bytes ? 1 : item.extent), lengths[one_length ? 0 : i]};
+      blocks[i] = {saturating_times(offsets[i], in_bytes ? 1 : item.extent), lengths[one_length ? 0 : i]};
     }
     return Layout::indexed(item.layout, item.extent, blocks);
   }
@@ -227,8 +228,8 @@ class Decoder {
         const std::int64_t count = arguments.count();
         const Layout block = Layout::repeated(item.layout, arguments.count(), item.extent);
         const bool in_bytes = combiner == MPI_COMBINER_HVECTOR;
-        return Layout::repeated(block, count,
-                                in_bytes ? arguments.addresses(1)[0] : times(arguments.count(), item.extent));
+        return Layout::repeated(
+            block, count, in_bytes ? arguments.addresses(1)[0] : saturating_times(arguments.count(), item.extent));
       }
       case MPI_COMBINER_INDEXED:
       case MPI_COMBINER_HINDEXED:

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "base/descriptor.hpp"
+#include "base/join.hpp"
 
 namespace farside::fabric {
 namespace {
@@ -114,9 +115,7 @@ std::string interfaces_towards(std::span<const IpAddresses> machines, std::span<
                                const Route& route) {
   std::set<std::string> names;
   for (const IpAddresses& machine : machines) names.merge(towards(machine, interfaces, route));
-  std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ",") + name;
-  return list.empty() ? "lo" : list;
+  return names.empty() ? "lo" : join({names.begin(), names.end()}, ",");
 }
 
 }  // namespace farside::fabric
