@@ -95,6 +95,7 @@ struct Event {
     deferred = 1 << 5,  ///< the grant of an epoch on window `object` that need not have come yet; see rules.hpp
     peeks = 1 << 6,     ///< a receive that leaves the message where it is
     listed = 1 << 7,
+    forks = 1 << 8,  ///< a release to a thread that is yet to start, and that will acquire it once
   };
 
   Kind kind{};

@@ -46,6 +46,13 @@ class ReplayTest : public testing::Test {
     feed(from, {.kind = Kind::send, .peer = 1 - from});
     feed(1 - from, {.kind = Kind::receive, .peer = from});
   }
+  /// Long enough for a sweep.
+  void keep_busy() {
+    for (int i = 0; i < 30'000; ++i) {
+      put({100, 8});
+      flush();
+    }
+  }
 
   Replay replay{2};
 };
@@ -108,12 +115,6 @@ TEST_F(ReplayTest, RemembersNoMoreAfterTenTimesTheWork) {
 }
 
 TEST_F(ReplayTest, SweepsKeepWhatIsStillNeeded) {
-  const auto keep_busy = [&] {
-    for (int i = 0; i < 30'000; ++i) {
-      put({100, 8});
-      flush();
-    }
-  };
   put({0, 8});
   flush();
   feed(0, {.kind = Kind::send, .peer = 1});
@@ -123,6 +124,32 @@ TEST_F(ReplayTest, SweepsKeepWhatIsStillNeeded) {
   load({0, 8});
   EXPECT_TRUE(replay.findings().empty());
   load({0, 32});
+  ASSERT_EQ(replay.findings().size(), 1U);
+  EXPECT_EQ(replay.findings().front().bytes, (Range{8, 16}));
+}
+
+TEST_F(ReplayTest, AThreadFirstSeenAfterASweepLearnsWhatItAcquires) {
+  load({0, 8});
+  feed(1, {.kind = Kind::release, .object = 99});
+  keep_busy();
+  feed(1, {.kind = Kind::acquire, .object = 99, .thread = 1});
+  feed(1, {.kind = Kind::send, .peer = 0, .thread = 1});
+  feed(0, {.kind = Kind::receive, .peer = 1});
+  put({0, 8});
+  EXPECT_TRUE(replay.findings().empty());
+}
+
+TEST_F(ReplayTest, ASweepKeepsWhatAThreadYetToStartMayRaceWith) {
+  put({0, 8});
+  flush();
+  message(0);
+  feed(1, {.kind = Kind::release, .flags = Event::forks, .object = 99});
+  put({8, 8});
+  flush();
+  message(0);
+  keep_busy();
+  feed(1, {.kind = Kind::acquire, .object = 99, .thread = 1});
+  access(1, {.thread = 1}, {0, 16});
   ASSERT_EQ(replay.findings().size(), 1U);
   EXPECT_EQ(replay.findings().front().bytes, (Range{8, 16}));
 }

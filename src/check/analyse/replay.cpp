@@ -1,5 +1,7 @@
 #include "check/analyse/replay.hpp"
 
+#include <utility>
+
 namespace farside::check {
 namespace {
 
@@ -40,7 +42,8 @@ bool Replay::apply(int rank, const Record& record, bool force) {
     ++thread.now.tick;
     thread.clock.raise(thread.now);
   }
-  thread.alive = true;
+  // It may be about to acquire an object that a sweep has dropped.
+  if (!std::exchange(thread.alive, true)) thread.clock.join(process.floor);
 
   const Step step{rank, process, thread, event, record.as<model::Range>(), record.as<model::Blocks>()};
   switch (event.kind) {
@@ -104,10 +107,12 @@ bool Replay::apply(int rank, const Record& record, bool force) {
       leave(step);
       break;
     case Kind::release:
-      process.objects[event.object].join(thread.clock);
+      (event.has(model::Event::forks) ? process.unborn : process.objects)[event.object].join(thread.clock);
       break;
     case Kind::acquire:
-      if (const auto found = process.objects.find(event.object); found != process.objects.end()) {
+      if (const auto inherited = process.unborn.extract(event.object)) {
+        thread.clock.join(inherited.mapped());
+      } else if (const auto found = process.objects.find(event.object); found != process.objects.end()) {
         thread.clock.join(found->second);
       }
       break;
@@ -141,28 +146,28 @@ std::size_t Replay::footprint() const {
 
 void Replay::sweep() {
   // What every thread of a process, and of the job, has left behind can race with nothing to come.
-  std::vector<std::optional<Clock>> floors(processes_.size());
   std::optional<Clock> job_floor;
   const auto lower = [](std::optional<Clock>& floor, const Clock& clock) {
     if (!floor) floor = clock;
     floor->meet(clock);
   };
-  for (std::size_t rank = 0; rank < processes_.size(); ++rank) {
-    for (const Thread& thread : processes_[rank].threads) {
-      if (thread.alive) lower(floors[rank], thread.clock);
+  for (Process& process : processes_) {
+    std::optional<Clock> floor;
+    for (const Thread& thread : process.threads) {
+      if (thread.alive) lower(floor, thread.clock);
     }
-    if (!floors[rank]) floors[rank].emplace();
-    lower(job_floor, *floors[rank]);
+    for (const auto& [object, inherited] : process.unborn) lower(floor, inherited);
+    if (floor) process.floor.join(*floor);
+    lower(job_floor, process.floor);
   }
 
-  for (std::size_t rank = 0; rank < processes_.size(); ++rank) {
-    Process& process = processes_[rank];
+  for (Process& process : processes_) {
     process.shadow.sweep([&](model::Range bytes) -> const Clock& {
       const bool exposed = std::any_of(process.regions.begin(), process.regions.end(),
                                        [&](const Region& region) { return region.range.overlaps(bytes); });
-      return exposed ? *job_floor : *floors[rank];
+      return exposed ? *job_floor : process.floor;
     });
-    std::erase_if(process.objects, [&](const auto& object) { return floors[rank]->covers(object.second); });
+    std::erase_if(process.objects, [&](const auto& object) { return process.floor.covers(object.second); });
   }
   for (Process& process : processes_) {
     std::erase_if(process.flags, [&](const auto& flag) {

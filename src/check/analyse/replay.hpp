@@ -45,7 +45,7 @@ class Replay {
     Stamp now{};
     Clock clock;
     std::shared_ptr<Timeline> announced;
-    bool alive = true;
+    bool alive = false;
   };
 
   /// A window or a context, as one process uses it.
@@ -76,6 +76,8 @@ class Replay {
 
   struct Process {
     std::deque<Thread> threads;
+    std::unordered_map<std::uint64_t, Clock> unborn;  ///< what the threads that are yet to start will inherit
+    Clock floor;  ///< what all its threads knew at a sweep; objects that know no more are dropped
     std::vector<const Site*> sites{nullptr};
     std::unordered_map<std::uint64_t, Window> windows;
     std::unordered_map<std::uint64_t, Scope> scopes;
