@@ -23,7 +23,7 @@ class Stream {
 
   /// The next event, if it has been written. Once the job has ended, the chunk that was still open counts too.
   std::optional<Record> peek(bool ended) {
-    while (at_ + sizeof(model::Event) > size_ || event().kind == model::Event::Kind::end_of_chunk) {
+    while (used_up()) {
       if (!load(true) && !(ended && load(false))) return std::nullopt;
     }
     if (at_ + stored_size(event()) > size_) fail(Fault::other, "the trace of rank {} is damaged", rank_);
@@ -35,11 +35,39 @@ class Stream {
     at_ += stored_size(event());
   }
 
+  /// If all else is read, takes what has been written to the open chunk so far.
+  void look_into_open_chunk() {
+    if (!used_up()) return;
+    const Descriptor file(open(chunk_name(*folder_, rank_, number_, false).c_str(), O_RDONLY | O_CLOEXEC));
+    Written written;
+    if (!file.valid() || pread(file.number(), &written, sizeof written, room_for_events) != sizeof written) return;
+    if (written.bytes <= taken_.bytes || written.bytes > room_for_events) return;
+    Written seen = taken_;
+    if (read_up_to(file, written.bytes)) seen.add({chunk_.data(), size_});
+    if (seen == written) {
+      taken_ = written;
+    } else {
+      size_ = 0;
+    }
+  }
+
   /// A rank either finalises or, however else it ends, leaves one chunk open.
   [[nodiscard]] bool reached_end() const { return finished_ || !sealed_; }
 
  private:
   [[nodiscard]] const model::Event& event() const { return *reinterpret_cast<const model::Event*>(&chunk_[at_]); }
+
+  [[nodiscard]] bool used_up() const {
+    return at_ + sizeof(model::Event) > size_ || event().kind == model::Event::Kind::end_of_chunk;
+  }
+
+  /// Reads the part of the present chunk that has not been taken.
+  bool read_up_to(const Descriptor& file, std::size_t end) {
+    at_ = 0;
+    size_ = end - taken_.bytes;
+    if (chunk_.size() < size_) chunk_.resize(size_);
+    return pread(file.number(), chunk_.data(), size_, static_cast<off_t>(taken_.bytes)) == static_cast<ssize_t>(size_);
+  }
 
   bool load(bool sealed) {
     const std::string name = chunk_name(*folder_, rank_, number_, sealed);
@@ -47,11 +75,11 @@ class Stream {
     if (!file.valid() && errno == ENOENT) return false;
     const off_t length = lseek(file.number(), 0, SEEK_END);
     if (length < 0) fail_with_errno(Fault::other, "cannot read " + name);
-    size_ = static_cast<std::size_t>(length);
-    if (chunk_.size() < size_) chunk_.resize(size_);
-    if (pread(file.number(), chunk_.data(), size_, 0) != length) fail_with_errno(Fault::other, "cannot read " + name);
+    const auto end = static_cast<std::size_t>(length);
+    if (end < taken_.bytes) fail(Fault::other, "the trace of rank {} is damaged", rank_);
+    if (!read_up_to(file, end)) fail_with_errno(Fault::other, "cannot read " + name);
     unlink(name.c_str());
-    at_ = 0;
+    taken_ = {};
     ++number_;
     sealed_ = sealed;
     return true;
@@ -60,6 +88,7 @@ class Stream {
   const std::string* folder_;
   int rank_;
   std::int64_t number_ = 0;
+  Written taken_;  ///< from chunk `number_`, while it was open
   bool sealed_ = true;
   bool finished_ = false;
   std::vector<std::byte> chunk_;
@@ -119,6 +148,7 @@ Analysis follow_trace(const std::string& folder, const std::function<bool()>& jo
     ended = ended || !job_is_running();
     if (!ended) std::this_thread::sleep_for(std::chrono::milliseconds(10));
     refresh(folder);
+    for (Stream& stream : streams) stream.look_into_open_chunk();
   }
   analysis.whole = std::all_of(streams.begin(), streams.end(), std::mem_fn(&Stream::reached_end));
   return analysis;

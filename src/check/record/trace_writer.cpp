@@ -9,12 +9,10 @@
 #include <ctime>
 #include <system_error>
 
-#include "check/trace.hpp"
-
 namespace farside::check {
 namespace {
 
-/// A quiet rank must not keep the analyser waiting while the others fill the disk.
+/// On a network file system, sealing is what sends a chunk's pages off promptly.
 constexpr std::int64_t longest_open_ms = 200;
 /// A rank that is this many chunks ahead of the analyser pauses. It never stops: the analyser may be waiting for it.
 constexpr std::int64_t chunks_ahead = 64;
@@ -53,13 +51,13 @@ void TraceWriter::open_chunk() {
   void* mapping = mmap(nullptr, chunk_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), 0);
   if (mapping == MAP_FAILED) give_up(errno);
   chunk_ = static_cast<std::byte*>(mapping);
-  used_ = 0;
+  written_ = {};
   opened_at_ms_ = now_ms();
 }
 
 void TraceWriter::seal() {
   munmap(chunk_, chunk_bytes);
-  if (ftruncate(file_.number(), static_cast<off_t>(used_)) != 0) give_up(errno);
+  if (ftruncate(file_.number(), static_cast<off_t>(written_.bytes)) != 0) give_up(errno);
   file_ = {};
   if (std::rename(chunk_name(folder_, rank_, number_, false).c_str(),
                   chunk_name(folder_, rank_, number_, true).c_str()) != 0) {
@@ -70,17 +68,19 @@ void TraceWriter::seal() {
 
 void TraceWriter::write(model::Event event, std::span<const std::byte> extra) {
   event.extra_bytes = static_cast<std::uint32_t>(extra.size());
-  if (used_ + stored_size(event) > chunk_bytes || now_ms() - opened_at_ms_ > longest_open_ms) {
+  if (written_.bytes + stored_size(event) > room_for_events || now_ms() - opened_at_ms_ > longest_open_ms) {
     seal();
     open_chunk();
   }
   // The kind goes in last, so that a process killed here leaves no half event.
   const auto kind = std::exchange(event.kind, model::Event::Kind::end_of_chunk);
-  auto* stored = new (chunk_ + used_) model::Event(event);
-  if (!extra.empty()) std::memcpy(chunk_ + used_ + sizeof event, extra.data(), extra.size());
+  std::byte* place = chunk_ + written_.bytes;
+  auto* stored = new (place) model::Event(event);
+  if (!extra.empty()) std::memcpy(place + sizeof event, extra.data(), extra.size());
   std::atomic_signal_fence(std::memory_order_seq_cst);
   stored->kind = kind;
-  used_ += stored_size(event);
+  written_.add({place, stored_size(event)});
+  std::memcpy(chunk_ + room_for_events, &written_, sizeof written_);
 }
 
 }  // namespace farside::check

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/descriptor.hpp"
-#include "model/event.hpp"
+#include "check/trace.hpp"
 
 namespace farside::check {
 
@@ -29,7 +29,7 @@ class TraceWriter {
   std::int64_t number_ = 0;
   Descriptor file_;
   std::byte* chunk_ = nullptr;
-  std::size_t used_ = 0;
+  Written written_;
   std::int64_t opened_at_ms_ = 0;
 };
 
