@@ -1,6 +1,7 @@
 // Follows GCC's OpenMP, by standing in front of the entry points of libgomp that compiled code calls.
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "check/record/team.hpp"
@@ -26,8 +27,13 @@ struct Sections {
 };
 constinit thread_local Sections sections;
 
-/// Stands for the running task: its children release it, and its taskwait acquires it.
-constinit thread_local const void* running_task = nullptr;
+/// The task, implicit or explicit, that this thread runs. It may run in its region's closing barrier, when the thread
+/// is no longer a `Member` of the team.
+struct Running {
+  const void* task = nullptr;  ///< its children release this, and its taskwait acquires it
+  Team* team = nullptr;
+};
+constinit thread_local Running running;
 
 void deal_sections(unsigned count) { sections = {static_cast<unsigned>(NEXT(omp_get_thread_num)()) + 1, count, true}; }
 
@@ -43,10 +49,10 @@ void run_member(void* argument) {
   auto& region = *static_cast<Region*>(argument);
   const Member member(region.team);
   const Sections outer_sections = sections;
-  const void* outer_task = std::exchange(running_task, &member);
+  const Running outer = std::exchange(running, {&member, &region.team});
   if (region.sections > 0) deal_sections(region.sections);
   region.body(region.data);
-  running_task = outer_task;
+  running = outer;
   sections = outer_sections;
   release(&region.team.joined);
 }
@@ -85,19 +91,20 @@ struct Task {
   void* data;  ///< only until it has been copied
   std::size_t size;
   std::size_t offset;
-  const void* parent;
-  Team* team;
+  const void* created;  ///< released when the task is made
+  Running parent;
   bool depends;
 };
 
 void copy_task(void* to, void* from) {
-  const Task& task = *new (to) Task(*static_cast<Task*>(from));
+  Task& task = *new (to) Task(*static_cast<Task*>(from));
   void* data = static_cast<std::byte*>(to) + task.offset;
   if (task.copy != nullptr) {
     task.copy(data, task.data);
   } else if (task.size > 0) {
     std::memcpy(data, task.data, task.size);
   }
+  task.created = to;
   release(to);
 }
 
@@ -105,36 +112,60 @@ void run_task(void* argument) {
   const Task& task = *static_cast<Task*>(argument);
   void* data = static_cast<std::byte*>(argument) + task.offset;
   std::memcpy(data, task.first_words.data(), task.words_written * sizeof(long));
-  acquire(argument);
+  acquire(task.created);
   // A task with dependences is taken to follow all its siblings that have finished.
-  if (task.depends) acquire(task.parent);
-  const void* outer = std::exchange(running_task, &task.offset);
+  if (task.depends) acquire(task.parent.task);
+  Team* team = task.parent.team;
+  const Running outer = std::exchange(running, {&task.offset, team});
   task.body(data);
-  running_task = outer;
-  release(task.parent);
-  if (task.team == nullptr) return;
-  release(&task.team->tasks_done);
-  release(&task.team->joined);
-  if (Member::current != nullptr) Member::current->finish_task();
+  running = outer;
+  release(task.parent.task);
+  if (team == nullptr) return;
+  release(&team->tasks_done);
+  release(&team->joined);
+  if (Member::current != nullptr && &Member::current->team() == team) Member::current->finish_task();
+}
+
+/// Widens `alignment` to suit the task with its data.
+Task describe_task(Body body, void* data, Copy copy, long size, long& alignment, std::size_t words_written,
+                   bool depends) {
+  alignment = std::max<long>(alignment, alignof(Task));
+  const std::size_t offset = (sizeof(Task) + alignment - 1) / alignment * alignment;
+  Task task{{}, words_written, body, copy, data, static_cast<std::size_t>(size), offset, nullptr, running, depends};
+  if (size > 0) std::memcpy(task.first_words.data(), data, std::min(task.size, sizeof task.first_words));
+  return task;
 }
 
 template <class... Parameters>
 void spawn(void (*start)(Body, void*, Copy, long, long, Parameters...), Task task, long alignment,
            Parameters... arguments) {
-  alignment = std::max<long>(alignment, alignof(Task));
-  task.offset = (sizeof task + alignment - 1) / alignment * alignment;
-  task.parent = running_task;
-  task.team = Member::current != nullptr ? &Member::current->team() : nullptr;
-  if (task.size > 0) std::memcpy(task.first_words.data(), task.data, std::min(task.size, sizeof task.first_words));
   start(run_task, &task, copy_task, static_cast<long>(task.offset + task.size), alignment, arguments...);
 }
 
-Task describe_task(Body body, void* data, Copy copy, long size, std::size_t words_written, bool depends) {
-  return {{}, words_written, body, copy, data, static_cast<std::size_t>(size), 0, nullptr, nullptr, depends};
+/// Given a copy function, libgomp puts all the tasks of a long loop on its stack at once. So it gets one only if the
+/// program has one, and otherwise a finished task to copy as bytes.
+template <class... Parameters>
+void spawn_loop(void (*start)(Body, void*, Copy, long, long, Parameters...), Task task, long alignment,
+                Parameters... arguments) {
+  if (task.copy != nullptr) return spawn(start, task, alignment, arguments...);
+  const std::size_t size = task.offset + task.size;
+  std::vector<std::byte> room(size + alignment);
+  void* pattern = room.data();
+  std::size_t space = room.size();
+  std::align(alignment, size, pattern, space);
+
+  // The tasks may outlive the pattern. Objects are used in turn, so that they learn nothing from the next loops.
+  static constinit std::array<char, 4096> loops{};
+  static constinit std::atomic<unsigned> loops_made{0};
+  task.created = &loops[loops_made++ % loops.size()];
+  new (pattern) Task(task);
+  std::memcpy(static_cast<std::byte*>(pattern) + task.offset, task.data, task.size);
+  release(task.created);
+  start(run_task, pattern, nullptr, static_cast<long>(size), alignment, arguments...);
 }
 
 void acquire_finished_tasks() {
-  if (Member::current != nullptr) acquire(&Member::current->team().tasks_done);
+  if (running.team != nullptr) acquire(&running.team->tasks_done);
 }
 
 constexpr unsigned task_depends = 1U << 3;
@@ -254,28 +285,28 @@ FARSIDE_INTERPOSE void GOMP_task(Body body, void* data, Copy copy, long size, lo
                                  unsigned flags, void** depend, int priority, void* detach) {
   const bool depends = (flags & task_depends) != 0;
   const std::size_t words_written = (flags & task_detaches) != 0 && data != nullptr ? 1 : 0;
-  spawn(NEXT(GOMP_task), describe_task(body, data, copy, size, words_written, depends), alignment, deferred, flags,
-        depend, priority, detach);
+  const Task task = describe_task(body, data, copy, size, alignment, words_written, depends);
+  spawn(NEXT(GOMP_task), task, alignment, deferred, flags, depend, priority, detach);
 }
 
-#define TASKLOOP(name, Index)                                                                                         \
-  FARSIDE_INTERPOSE void name(Body body, void* data, Copy copy, long size, long alignment, unsigned flags,            \
-                              unsigned long tasks, int priority, Index begin, Index end, Index step) {                \
-    spawn(NEXT(name), describe_task(body, data, copy, size, 2, false), alignment, flags, tasks, priority, begin, end, \
-          step);                                                                                                      \
-    if ((flags & taskloop_has_no_group) == 0) acquire_finished_tasks();                                               \
+#define TASKLOOP(name, Index)                                                                              \
+  FARSIDE_INTERPOSE void name(Body body, void* data, Copy copy, long size, long alignment, unsigned flags, \
+                              unsigned long tasks, int priority, Index begin, Index end, Index step) {     \
+    const Task task = describe_task(body, data, copy, size, alignment, 2, false);                          \
+    spawn_loop(NEXT(name), task, alignment, flags, tasks, priority, begin, end, step);                     \
+    if ((flags & taskloop_has_no_group) == 0) acquire_finished_tasks();                                    \
   }
 TASKLOOP(GOMP_taskloop, long)
 TASKLOOP(GOMP_taskloop_ull, unsigned long long)
 
 FARSIDE_INTERPOSE void GOMP_taskwait() {
   NEXT(GOMP_taskwait)();
-  acquire(running_task);
+  acquire(running.task);
 }
 
 FARSIDE_INTERPOSE void GOMP_taskwait_depend(void** depend) {
   NEXT(GOMP_taskwait_depend)(depend);
-  acquire(running_task);
+  acquire(running.task);
 }
 
 FARSIDE_INTERPOSE void GOMP_taskgroup_end() {

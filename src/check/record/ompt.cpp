@@ -29,7 +29,9 @@ constexpr int region_taskwait = 5;
 constexpr int region_taskgroup = 6;
 constexpr int region_reduction = 7;
 constexpr int task_is_initial = 1;
-constexpr int task_completed = 1;
+constexpr int task_yielded = 2;
+constexpr int task_switched = 7;
+constexpr int dependences_awaited = 8;
 
 /// A worker may still be on its way out when the region has ended, so the last one out deletes the team.
 struct SharedTeam : Team {
@@ -80,7 +82,11 @@ void on_task_create(Data* parent, const void* /*frame*/, Data* task, int /*flags
 }
 
 void on_task_schedule(Data* prior, int status, Data* next) {
-  if (status == task_completed) {
+  if (status == dependences_awaited) {
+    // `prior` stands for a taskwait with dependences, or for those of a task that is not deferred.
+    acquire(siblings_of(prior));
+  } else if (status != task_yielded && status != task_switched) {
+    // The task's body has ended or been cancelled, or this thread fulfils its event.
     release(siblings_of(prior));
     if (Member::current != nullptr) {
       release(&Member::current->team().tasks_done);
