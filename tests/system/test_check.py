@@ -69,6 +69,12 @@ class CheckTest(JobTest):
         self.build("mpi.c", "--check", "-fopenmp", compiler="clang")
         self.assert_finds("mpi.c")
 
+    def test_threads(self) -> None:
+        for compiler in "gcc", "clang":
+            with self.subTest(compiler):
+                self.build("threads.c", "--check", "-fopenmp", compiler=compiler)
+                self.assert_finds("threads.c")
+
     def test_unmodified_binary(self) -> None:
         self.build("mpi.c", "-fopenmp")
         self.assert_finds("mpi.c", {"two_calls", "mixed_types", "message_buffer"})

@@ -155,6 +155,7 @@ class ProcessRecorder final : public Recorder {
     const bool remote = model::completes(sync, model::Stage::remote);
     // Programs flush far more often than they have anything to complete.
     if (!by_request && !threaded) {
+      const std::lock_guard lock(mutex_);
       const auto found = pending_.find(scope);
       if (found == pending_.end() || (sync == model::Sync::flush_local && !found->second.local)) return;
     }

@@ -1,12 +1,14 @@
-// Follows POSIX threads, by standing in front of the C library's functions.
+// Follows POSIX and C11 threads, by standing in front of the C library's functions.
 #include "check/record/threads.hpp"
 
 #include <malloc.h>
 #include <semaphore.h>
+#include <threads.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <utility>
 
 #include "base/error.hpp"
@@ -93,24 +95,65 @@ int waiting(const void* caller, const void* object, int (*wait)(Parameters...), 
   return result;
 }
 
+void note_event(Kind kind, const volatile void* object, std::uint16_t flags = 0) {
+  if (!follows_threads()) return;
+  const Nested nested;
+  record_for_thread({.kind = kind, .flags = flags, .object = reinterpret_cast<std::uintptr_t>(object)});
+}
+
+template <class Result>
 struct Start {
-  void* (*routine)(void*);
+  Result (*routine)(void*);
   void* argument;
   bool users;
 };
 
-void* run_thread(void* start) {
-  const Start copy = *static_cast<Start*>(start);
+template <class Result>
+Result run_thread(void* start) {
+  const auto copy = *static_cast<Start<Result>*>(start);
   if (!copy.users) ++depth;
   acquire(start);
-  delete static_cast<Start*>(start);
+  delete static_cast<Start<Result>*>(start);
   return copy.routine(copy.argument);
 }
 
-void note_event(Kind kind, const volatile void* object) {
-  if (!follows_threads()) return;
-  const Nested nested;
-  record_for_thread({.kind = kind, .object = reinterpret_cast<std::uintptr_t>(object)});
+/// `create` takes a routine and its argument, and returns 0 if it has started a thread.
+template <class Result, class Create>
+int creating(const void* caller, Result (*routine)(void*), void* argument, int out_of_memory, Create create) {
+  // An OpenMP runtime's threads work for the user; those of other runtimes do not.
+  const bool users = depth == 0 && author_of_call(caller) != Author::runtime;
+  auto* start = new (std::nothrow) Start<Result>{routine, argument, users};
+  if (start == nullptr) return out_of_memory;
+  if (users) {
+    threaded = true;
+    note_event(Kind::release, start, model::Event::forks);
+  }
+  const int error = create(run_thread<Result>, start);
+  if (error == 0) return 0;
+  if (users) acquire(start);  // The analyser need not expect the thread.
+  delete start;
+  return error;
+}
+
+/// `call` takes a routine and runs it, unless `flag` says that some thread has. The routine may throw.
+template <class Call>
+void calling_once(const void* caller, const void* flag, void (*routine)(), Call call) {
+  if (!is_users(caller)) return call(routine);
+  static constinit thread_local std::pair<void (*)(), const void*> asked;
+  asked = {routine, flag};
+  call([] {
+    const auto [first, done] = asked;
+    first();
+    release(done);
+  });
+  acquire(flag);
+}
+
+/// Before glibc 2.36, `dlsym(RTLD_NEXT)` gives a function's oldest version. Those of these take other structures than
+/// programs now have.
+const char* current_version_of(std::string_view name) {
+  if (name == "pthread_cond_wait" || name == "pthread_cond_timedwait") return "GLIBC_2.3.2";
+  return name.starts_with("omp_") && name.find("_lock") != std::string_view::npos ? "OMP_3.0" : nullptr;
 }
 
 }  // namespace
@@ -139,7 +182,9 @@ void acquire(const volatile void* object) { note_event(Kind::acquire, object); }
 
 void* find_next(const char* name, const char* library) {
   const Nested nested;
-  void* next = dlsym(RTLD_NEXT, name);
+  const char* version = current_version_of(name);
+  void* next = version != nullptr ? dlvsym(RTLD_NEXT, name, version) : nullptr;
+  if (next == nullptr) next = dlsym(RTLD_NEXT, name);
   if (void* handle = next == nullptr && library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
     next = dlsym(handle, name);
   }
@@ -157,12 +202,20 @@ void* find_next(const char* name, const char* library) {
   FARSIDE_INTERPOSE int name(Object* object, const timespec* time) noexcept(noexcept(::name(object, time))) { \
     return acquiring(CALLER, NEXT(name), object, time);                                                       \
   }
-#define RELEASING(name, Object) \
-  FARSIDE_INTERPOSE int name(Object* object) noexcept { return releasing(CALLER, NEXT(name), object); }
+#define ACQUIRING_BY_CLOCK(name, Object)                                                             \
+  FARSIDE_INTERPOSE int name(Object* object, clockid_t clock,                                        \
+                             const timespec* time) noexcept(noexcept(::name(object, clock, time))) { \
+    return acquiring(CALLER, NEXT(name), object, clock, time);                                       \
+  }
+#define RELEASING(name, Object)                                                   \
+  FARSIDE_INTERPOSE int name(Object* object) noexcept(noexcept(::name(object))) { \
+    return releasing(CALLER, NEXT(name), object);                                 \
+  }
 
 ACQUIRING(pthread_mutex_lock, pthread_mutex_t)
 ACQUIRING(pthread_mutex_trylock, pthread_mutex_t)
 ACQUIRING_UNTIL(pthread_mutex_timedlock, pthread_mutex_t)
+ACQUIRING_BY_CLOCK(pthread_mutex_clocklock, pthread_mutex_t)
 RELEASING(pthread_mutex_unlock, pthread_mutex_t)
 ACQUIRING(pthread_rwlock_rdlock, pthread_rwlock_t)
 ACQUIRING(pthread_rwlock_wrlock, pthread_rwlock_t)
@@ -170,6 +223,8 @@ ACQUIRING(pthread_rwlock_tryrdlock, pthread_rwlock_t)
 ACQUIRING(pthread_rwlock_trywrlock, pthread_rwlock_t)
 ACQUIRING_UNTIL(pthread_rwlock_timedrdlock, pthread_rwlock_t)
 ACQUIRING_UNTIL(pthread_rwlock_timedwrlock, pthread_rwlock_t)
+ACQUIRING_BY_CLOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t)
+ACQUIRING_BY_CLOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t)
 RELEASING(pthread_rwlock_unlock, pthread_rwlock_t)
 ACQUIRING(pthread_spin_lock, pthread_spinlock_t)
 ACQUIRING(pthread_spin_trylock, pthread_spinlock_t)
@@ -177,10 +232,20 @@ RELEASING(pthread_spin_unlock, pthread_spinlock_t)
 ACQUIRING(sem_wait, sem_t)
 ACQUIRING(sem_trywait, sem_t)
 ACQUIRING_UNTIL(sem_timedwait, sem_t)
+ACQUIRING_BY_CLOCK(sem_clockwait, sem_t)
 RELEASING(sem_post, sem_t)
+static_assert(thrd_success == 0);
+ACQUIRING(mtx_lock, mtx_t)
+ACQUIRING(mtx_trylock, mtx_t)
+ACQUIRING_UNTIL(mtx_timedlock, mtx_t)
+RELEASING(mtx_unlock, mtx_t)
 
-FARSIDE_INTERPOSE int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* time) noexcept {
-  return acquiring(CALLER, NEXT(pthread_mutex_clocklock), mutex, clock, time);
+FARSIDE_INTERPOSE int cnd_wait(cnd_t* condition, mtx_t* mutex) {
+  return waiting(CALLER, mutex, NEXT(cnd_wait), condition, mutex);
+}
+
+FARSIDE_INTERPOSE int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* time) {
+  return waiting(CALLER, mutex, NEXT(cnd_timedwait), condition, mutex, time);
 }
 
 FARSIDE_INTERPOSE int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
@@ -202,20 +267,39 @@ FARSIDE_INTERPOSE int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept 
 
 FARSIDE_INTERPOSE int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                                      void* argument) noexcept {
-  // An OpenMP runtime's threads work for the user; those of other runtimes do not.
-  auto* start = new (std::nothrow) Start{routine, argument, depth == 0 && author_of_call(CALLER) != Author::runtime};
-  if (start == nullptr) return EAGAIN;
-  if (start->users) {
-    threaded = true;
-    release(start);
-  }
-  const int error = NEXT(pthread_create)(thread, attributes, run_thread, start);
-  if (error != 0) delete start;
-  return error;
+  return creating(CALLER, routine, argument, EAGAIN,
+                  [&](auto* run, void* start) { return NEXT(pthread_create)(thread, attributes, run, start); });
+}
+
+FARSIDE_INTERPOSE int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
+  return creating(CALLER, routine, argument, thrd_nomem,
+                  [&](auto* run, void* start) { return NEXT(thrd_create)(thread, run, start); });
 }
 
 FARSIDE_INTERPOSE int pthread_join(pthread_t thread, void** result) {
   return note_joined(NEXT(pthread_join)(thread, result), thread);
+}
+
+FARSIDE_INTERPOSE int pthread_tryjoin_np(pthread_t thread, void** result) noexcept {
+  return note_joined(NEXT(pthread_tryjoin_np)(thread, result), thread);
+}
+
+FARSIDE_INTERPOSE int pthread_timedjoin_np(pthread_t thread, void** result, const timespec* time) {
+  return note_joined(NEXT(pthread_timedjoin_np)(thread, result, time), thread);
+}
+
+FARSIDE_INTERPOSE int thrd_join(thrd_t thread, int* result) {
+  return note_joined(NEXT(thrd_join)(thread, result), thread);
+}
+
+FARSIDE_INTERPOSE int pthread_once(pthread_once_t* flag, void (*routine)()) {
+  int error = 0;
+  calling_once(CALLER, flag, routine, [&](void (*run)()) { error = NEXT(pthread_once)(flag, run); });
+  return error;
+}
+
+FARSIDE_INTERPOSE void call_once(once_flag* flag, void (*routine)()) {
+  calling_once(CALLER, flag, routine, [&](void (*run)()) { NEXT(call_once)(flag, run); });
 }
 
 /// Another thread may be given the block next, with no synchronisation that the checker could see.
