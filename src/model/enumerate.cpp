@@ -13,6 +13,7 @@ struct Contest {
   bool epochs = false;
   /// Steps or actions. Those of one queue keep their order.
   std::vector<std::vector<int>> queues;
+  int target = 0;  ///< of the epochs
 
   /// The number of ways to merge the queues.
   [[nodiscard]] double orders() const {
@@ -30,7 +31,7 @@ bool is_exclusive(Verb verb) { return verb == Verb::lock || verb == Verb::set_lo
 std::vector<Contest> list_contests(const Program& program, const std::vector<Action>& actions) {
   std::vector<Contest> contests;
   for (int target = 0; target < program.ranks; ++target) {
-    Contest contest{true, std::vector<std::vector<int>>(program.ranks)};
+    Contest contest{true, std::vector<std::vector<int>>(program.ranks), target};
     bool exclusive = false;
     for (int i = 0; i < std::ssize(program.steps); ++i) {
       const Step& step = program.steps[i];
@@ -84,7 +85,7 @@ class Search {
         if (!contest.epochs) {
           longer.order_atomics(earlier, next);
         } else if (locks_exclude(is_exclusive(program_.steps[earlier].verb), is_exclusive(program_.steps[next].verb))) {
-          longer.order_epochs(earlier, next);
+          longer.order_epochs(earlier, next, contest.target);
         }
       }
       if (!longer.possible()) continue;

@@ -28,6 +28,15 @@ std::vector<Action> list_actions(const Program& program) {
   return actions;
 }
 
+bool granted_by_target(Verb verb) { return verb == Verb::lock_all || verb == Verb::start; }
+
+std::vector<int> number_grants(const Program& program) {
+  std::vector<int> firsts{2 * static_cast<int>(program.steps.size())};
+  for (const Step& step : program.steps)
+    firsts.push_back(firsts.back() + (granted_by_target(step.verb) ? program.ranks : 1));
+  return firsts;
+}
+
 bool polls(Verb verb) { return verb == Verb::await || verb == Verb::await_cas || verb == Verb::wait_until; }
 
 Value wrapping_sum(Value a, Value b) { return static_cast<Value>(static_cast<std::uint64_t>(a) + b); }
@@ -49,7 +58,8 @@ bool Order::add(int from, int to) {
 Execution::Execution(const Program& program)
     : program_(&program),
       actions_(list_actions(program)),
-      orders_(static_cast<int>(3 * program.steps.size() + actions_.size())),
+      first_grants_(number_grants(program)),
+      orders_(first_grants_.back() + static_cast<int>(actions_.size())),
       time_(orders_) {
   for (int i = 0; i < std::ssize(program.steps); ++i) add_step_edges(i);
   for (Action& action : actions_) add_action_edges(action);
@@ -58,6 +68,16 @@ Execution::Execution(const Program& program)
       if (program.steps[earlier->step].rank == program.steps[later.step].rank) add_edges_within_rank(*earlier, later);
     }
   }
+}
+
+int Execution::grant(int step, int target) const {
+  return first_grants_[step] + (granted_by_target(program_->steps[step].verb) ? target : 0);
+}
+
+int Execution::step_at(int node) const {
+  if (node < first_grants_.front()) return node / 2;
+  return static_cast<int>(std::upper_bound(first_grants_.begin(), first_grants_.end(), node) - first_grants_.begin()) -
+         1;
 }
 
 void Execution::order_in_time(int from, int to) { possible_ = possible_ && time_.add(from, to); }
@@ -77,11 +97,12 @@ void Execution::add_step_edges(int index) {
   const Step& step = program.steps[index];
   if (index > 0 && program.steps[index - 1].rank == step.rank) order(exit(index - 1), entry(index));
   order(entry(index), exit(index));
-  order_in_time(entry(index), grant(index));
+  for (int node = first_grants_[index]; node < first_grants_[index + 1]; ++node) order_in_time(entry(index), node);
   const bool own_memory = step.verb == Verb::set_lock || (sync_of(step.verb) == Sync::lock && step.covers(step.rank));
-  if (granted_on_return(own_memory, false)) order(grant(index), exit(index));
+  if (granted_on_return(own_memory, false)) order(grant(index, step.rank), exit(index));
+  // A lock_all need never be granted on a target that its epoch does not access.
   if (step.verb == Verb::lock || step.verb == Verb::lock_shared) {
-    order_in_time(grant(index), entry(closer_of(program, index)));
+    order_in_time(grant(index, step.peers.front()), entry(closer_of(program, index)));
   }
   for (int peer = 0; peer < program.ranks; ++peer) {
     if (!step.covers(peer)) continue;
@@ -89,7 +110,7 @@ void Execution::add_step_edges(int index) {
       synchronise(entry(index), exit(partner_of(program, index, peer)));
     } else if (step.verb == Verb::post) {
       const int start = partner_of(program, index, peer);
-      synchronise(entry(index), grant(start));
+      synchronise(entry(index), grant(start, step.rank));
       synchronise(entry(closer_of(program, start)), exit(closer_of(program, index)));
     }
   }
@@ -121,7 +142,8 @@ int Execution::completion(const Action& action) const {
 void Execution::add_action_edges(Action& action) {
   order(entry(action.step), effect(action));
   if (action.access.actor == Actor::target && program_->api == Api::mpi) {
-    order(grant(opener_of(*program_, action.step, program_->cells[action.cell].owner)), effect(action));
+    const int target = program_->cells[action.cell].owner;
+    order(grant(opener_of(*program_, action.step, target), target), effect(action));
   }
   action.done = completion(action);
   if (action.done < 0) return;
@@ -150,8 +172,8 @@ void Execution::add_edges_within_rank(const Action& earlier, const Action& later
   }
 }
 
-void Execution::order_epochs(int earlier, int later) {
-  synchronise(entry(closer_of(*program_, earlier)), grant(later));
+void Execution::order_epochs(int earlier, int later, int target) {
+  synchronise(entry(closer_of(*program_, earlier)), grant(later, target));
 }
 
 void Execution::order_atomics(int earlier, int later) {

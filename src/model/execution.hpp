@@ -1,8 +1,9 @@
 // An execution of a litmus program, as a graph. Each step has a node for its entry, its grant and its exit, and each
-// access one for its effect on memory. A path between steps is happens-before; a path between two effects says
-// that one is complete before the other begins.
+// access one for its effect on memory. A lock_all or a start has a grant for each target. A path between steps is
+// happens-before; a path between two effects says that one is complete before the other begins.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <optional>
@@ -15,7 +16,9 @@ namespace farside::model {
 /// A strict partial order, kept transitively closed.
 class Order {
  public:
-  static constexpr int max_nodes = 6 * max_steps;
+  /// A step has two nodes, a grant and up to three actions. One with a grant for each rank has no action, and neither
+  /// has the step that closes its epoch.
+  static constexpr int max_nodes = std::max(6, (6 + max_ranks) / 2) * max_steps;
 
   explicit Order(int nodes) : later_(nodes) {}
 
@@ -65,8 +68,8 @@ class Execution {
   [[nodiscard]] const std::vector<Action>& actions() const { return actions_; }
   [[nodiscard]] const std::vector<Arrow>& arrows() const { return arrows_; }
 
-  /// The epoch that step `earlier` opens ends before the one of `later` is granted.
-  void order_epochs(int earlier, int later);
+  /// The epoch that step `earlier` opens ends before the one of `later` is granted on `target`.
+  void order_epochs(int earlier, int later, int target);
   /// One atomic takes effect before another on the same variable. Both are indices into actions().
   void order_atomics(int earlier, int later);
 
@@ -76,12 +79,13 @@ class Execution {
   [[nodiscard]] std::optional<Outcome> outcome(const std::vector<bool>& racy) const;
 
  private:
-  static int entry(int step) { return 3 * step; }
-  static int grant(int step) { return 3 * step + 1; }
-  static int exit(int step) { return 3 * step + 2; }
-  static int step_at(int node) { return node / 3; }
+  static int entry(int step) { return 2 * step; }
+  static int exit(int step) { return 2 * step + 1; }
+  [[nodiscard]] int grant(int step, int target) const;
+  /// Of an entry, an exit or a grant.
+  [[nodiscard]] int step_at(int node) const;
   [[nodiscard]] int effect(const Action& action) const {
-    return 3 * static_cast<int>(program_->steps.size()) + static_cast<int>(&action - actions_.data());
+    return first_grants_.back() + static_cast<int>(&action - actions_.data());
   }
 
   void order(int from, int to);
@@ -96,6 +100,7 @@ class Execution {
 
   const Program* program_;
   std::vector<Action> actions_;
+  std::vector<int> first_grants_;  ///< of each step, and then the first effect
   std::vector<Arrow> arrows_;
   Order orders_;  ///< what a program may rely on
   Order time_;    ///< that, with the order in which atomics took effect and values flowed

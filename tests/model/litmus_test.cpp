@@ -47,6 +47,24 @@ TEST(Litmus, ListsExactlyTheAllowedOutcomes) {
       (std::vector<std::string>{"a=-2 b=0 x=-2", "a=0 b=1 x=-2"}));
 }
 
+TEST(Litmus, EachTargetGrantsAStartForItself) {
+  // Rank 2's post orders its store before no access to rank 1.
+  const Program program = parse_program(
+      "litmus 1\nvar x on 1\nrank 0: start 1 2; a = get x; complete\n"
+      "rank 1: post 0; store x 1; send 2; wait\nrank 2: recv 1; post 0; wait",
+      "t");
+  EXPECT_FALSE(enumerate(program).races.empty());
+}
+
+TEST(Litmus, JudgesTheProgramWithTheMostGrants) {
+  std::string text = head;
+  for (int rank = 0; rank < max_ranks; ++rank) {
+    text += compose("rank {}:\n", {rank});
+    for (int step = 0; step < max_steps / max_ranks; step += 2) text += "lock_all; unlock_all\n";
+  }
+  EXPECT_EQ(outcomes_of(text), std::vector<std::string>{"x=0"});
+}
+
 TEST(Litmus, ReadsFilesAsEditorsSaveThem) {
   const std::vector<std::string> expected{"a=5 x=4"};
   for (const char* text :
