@@ -35,8 +35,10 @@ class Countdown {
     return MPI_SUCCESS;
   }
 
-  void mark_pending() const {
-    for (std::size_t i = 0; i < pending_.size() && statuses_ != MPI_STATUSES_IGNORE; ++i) {
+  /// After a failure. Only a test of its own tells an inactive request from a pending one.
+  void mark_pending() {
+    for (int i = 0; i < std::ssize(pending_) && statuses_ != MPI_STATUSES_IGNORE; ++i) {
+      if (pending_[i] != MPI_REQUEST_NULL) test_batch(i, pending_.subspan(i, 1));
       if (pending_[i] != MPI_REQUEST_NULL) statuses_[i].MPI_ERROR = MPI_ERR_PENDING;
     }
   }

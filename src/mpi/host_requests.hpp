@@ -23,6 +23,7 @@ class EndlessRequest {
 bool is_in_status(int code);
 
 /// MPI_Waitall around a poll. It may return at the first failure, with MPI_ERR_PENDING for what is not complete.
+/// Like every host's, and unlike the standard's, it sets the statuses' error fields on success too.
 int wait_for_all_of_host(int count, MPI_Request* handles, MPI_Status* statuses);
 
 }  // namespace farside::mpi

@@ -164,3 +164,39 @@ CASE(a_failure_leaves_each_status_true) {
   MPI_Type_free(&strided);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
+
+// The standard would leave that field alone. But every host's MPI_Waitall writes it, so programs may read it.
+CASE(success_shows_in_the_error_fields) {
+  const PrivateWindow window;
+  for (const int count : {2, 150}) {
+    std::vector<MPI_Request> requests(count);
+    std::vector<MPI_Status> statuses(count);
+    for (MPI_Status& status : statuses) status.MPI_ERROR = MPI_ERR_OTHER;
+    for (int i = 0; i < count; ++i) MPI_Irecv(nullptr, 0, MPI_INT, previous(), i, MPI_COMM_WORLD, &requests[i]);
+    for (int i = 0; i < count; ++i) MPI_Send(nullptr, 0, MPI_INT, next(), i, MPI_COMM_WORLD);
+    MPI_Waitall(count, requests.data(), statuses.data());
+    for (const MPI_Status& status : statuses) CHECK_EQ(status.MPI_ERROR, MPI_SUCCESS);
+  }
+}
+
+CASE(a_failure_leaves_no_inactive_request_pending) {
+  const PrivateWindow window;
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  for (const int count : {3, 150}) {
+    const int truncated = count / 2;
+    std::vector<MPI_Request> requests(count);
+    std::vector<MPI_Status> statuses(count);
+    std::array<int, 4> values{};
+    for (int i = 0; i < count; ++i) {
+      statuses[i].MPI_ERROR = MPI_ERR_OTHER;
+      (i == truncated ? MPI_Irecv : MPI_Recv_init)(&values[2], 1, MPI_INT, previous(), 0, MPI_COMM_WORLD, &requests[i]);
+    }
+    MPI_Send(values.data(), 2, MPI_INT, next(), 0, MPI_COMM_WORLD);
+    CHECK_ERROR(MPI_Waitall(count, requests.data(), statuses.data()), MPI_ERR_IN_STATUS);
+    for (int i = 0; i < count; ++i) {
+      CHECK_ERROR(statuses[i].MPI_ERROR, i == truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+      if (i != truncated) MPI_Request_free(&requests[i]);
+    }
+  }
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
