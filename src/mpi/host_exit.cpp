@@ -1,5 +1,8 @@
 #include "mpi/host_exit.hpp"
 
+#include <atomic>
+#include <cstdlib>
+
 #include "mpi/entry.hpp"
 #include "mpi/interposing.hpp"
 
@@ -16,6 +19,7 @@ struct Handler {
 constinit std::array<Handler, 16> handlers{};
 constinit std::size_t noted = 0;
 constinit bool postponing = false;
+constinit std::atomic<bool> hook_was_called{false};
 /// Where the host's library is loaded, while this thread starts it.
 constinit thread_local void* starting_host = nullptr;
 
@@ -39,7 +43,11 @@ int note_hosts_exit_handlers(const std::function<int()>& start_host) {
   return code;
 }
 
-void postpone_hosts_exit_handlers() noexcept { postponing = true; }
+bool postpone_hosts_exit_handlers() noexcept {
+  std::atexit([] {});  // This goes the same way as the host's calls.
+  postponing = hook_was_called;
+  return postponing;
+}
 
 void run_hosts_exit_handlers() noexcept {
   postponing = false;
@@ -52,6 +60,7 @@ FARSIDE_HOOK(__cxa_atexit)
 
 /// What atexit() calls.
 FARSIDE_EXPORT int farside_hook___cxa_atexit(void (*function)(void*), void* argument, void* library) noexcept {
+  hook_was_called = true;
   if (starting_host != nullptr && noted < handlers.size() &&
       library_of(reinterpret_cast<void*>(function)) == starting_host) {
     argument = &(handlers[noted++] = {function, argument, false});

@@ -9,7 +9,8 @@ namespace farside::mpi {
 
 /// Runs `start_host`, and returns its code. The handlers keep their turn unless they are postponed.
 int note_hosts_exit_handlers(const std::function<int()>& start_host);
-void postpone_hosts_exit_handlers() noexcept;
+/// Fails if libc comes first in the search for symbols, as when a plug-in or another library has brought Farside in.
+[[nodiscard]] bool postpone_hosts_exit_handlers() noexcept;
 /// Runs those whose turn has passed, and postpones no more.
 void run_hosts_exit_handlers() noexcept;
 

@@ -15,7 +15,7 @@ struct Caller {
   const void* return_address;
   /// Counts down the calls that a program may spin on. At zero, one takes the long way and makes progress.
   int ticks;
-  /// This thread has called shmem_global_exit, and runs exit handlers. No other PE will join a collective call.
+  /// This thread runs exit handlers after a failure or shmem_global_exit. No other PE need join a collective call.
   bool stops_job;
 };
 inline constinit thread_local Caller caller{};

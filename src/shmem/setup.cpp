@@ -23,6 +23,7 @@ constinit pid_t owner = 0;
 constinit bool exiting = false;
 constinit std::optional<int> exit_status;
 constinit bool destructors_ran = false;
+constinit bool hosts_handlers_wait = false;
 constinit std::atomic<bool> stopping_all{false};
 
 void close_world() {
@@ -35,10 +36,15 @@ void close_world() {
 /// The host cannot be started twice, but OpenSHMEM can. So the host lives until the process ends, and outlives the
 /// program's exit handlers and destructors, whenever those were registered. That takes two hooks: an exit handler,
 /// which alone learns the status, and the library's destructor. The later of them does the work. That is the
-/// destructor, unless another library's constructor started OpenSHMEM.
+/// destructor, unless another library's constructor started OpenSHMEM. Where the host's exit handlers cannot be made to
+/// wait, the host ends ahead of them if OpenSHMEM is done with it.
 void end_process() noexcept try {
-  if (getpid() != owner || !exit_status || !destructors_ran) return;  // A forked child is not the owner.
+  if (getpid() != owner || !exit_status) return;  // A forked child is not the owner.
+  if (!destructors_ran && (hosts_handlers_wait || World::current != nullptr)) return;
   if (stopping_all) finish_global_exit();
+  // Too late to sign off, so the first PE to leave may get the others killed. This is glibc's last step of exit: it
+  // leaves the streams open and unbuffered, and unlike fflush does not wait for a thread that is reading one.
+  if (destructors_ran && !hosts_handlers_wait) fcloseall();
   caller.routine = "exit";
   exiting = true;
   // After a failure the others may never come, and the launcher ends them.
@@ -51,7 +57,7 @@ void end_process() noexcept try {
 
 void note_exit_status(int status, void* /*argument*/) noexcept {
   if (!exit_status) exit_status = status;
-  exiting |= status != EXIT_SUCCESS && World::current != nullptr;
+  if (status != EXIT_SUCCESS && World::current != nullptr) exiting = caller.stops_job = true;
   end_process();
 }
 
@@ -74,7 +80,7 @@ int open_world(int requested) {
   }
   if (std::exchange(owner, getpid()) == 0) {
     on_exit(note_exit_status, nullptr);
-    mpi::postpone_hosts_exit_handlers();
+    hosts_handlers_wait = mpi::postpone_hosts_exit_handlers();
   }
   return host.thread_level;
 }
@@ -114,7 +120,7 @@ void finish_global_exit() noexcept {
 }
 
 void do_global_exit(int status) noexcept {
-  if (caller.stops_job) finish_global_exit();
+  if (caller.stops_job && stopping_all) finish_global_exit();
   in_world([](World& world) {
     while (stopping_all.exchange(true)) pause();  // another thread is at it
     world.stop_notice().send();

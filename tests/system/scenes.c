@@ -101,6 +101,8 @@ static void clean_up(void) {
   shmem_finalize();
 }
 
+static long* block;
+static void free_and_clean_up(void) { shmem_free(block), clean_up(); }
 static void reduce_late(void) { shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &variable, &variable, 1); }
 static void exit_again(void) { shmem_global_exit(9); }
 
@@ -137,6 +139,7 @@ int main(int argc, char** argv) {
   SCENE("early") shmem_long_p(&variable, 1, 0);
   SCENE("old") return start_pes(0), use_shmem(), 0;
   SCENE("handler") return atexit(clean_up), shmem_init(), 0;
+  SCENE("fail-in-handlers") atexit(reduce_late), atexit(free_and_clean_up);
   SCENE("global-exit") atexit(clean_up), atexit(reduce_late), atexit(exit_again);
 
   shmem_init();
@@ -151,6 +154,12 @@ int main(int argc, char** argv) {
     for (;;) pause();
   }
   SCENE("fail") if (me == 1) exit(3);
+  SCENE("fail-in-handlers") {
+    block = heap;
+    if (me == 1) exit(3);
+    if (strcmp(argv[2], "exit") == 0) exit(0);
+    for (;;) pause();
+  }
   SCENE("child") {
     int status = -1;
     if (fork() == 0) exit(0);

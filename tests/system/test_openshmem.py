@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import tempfile
 import unittest
@@ -92,6 +93,22 @@ class OpenShmem(JobTest):
 
     def test_a_handler_from_before_the_start_may_finalise(self) -> None:
         self.assertEqual(self.assert_plays("handler").count("cleaned up"), 2)
+
+    def test_the_handlers_of_a_failed_pe_wait_for_no_other(self) -> None:
+        for others in "exit", "pause":
+            result = self.play("fail-in-handlers", others)
+            self.assertEqual((result.returncode, result.stdout.count("cleaned up")), (3, 1), result.stderr)
+
+    def test_a_plug_in_that_is_closed_before_the_exit(self) -> None:
+        self.succeed(FARSIDE, "cc", "--mpi", FAMILY, "-shared", "-fPIC", HERE / "plug_in.c", "-o", "plug_in.so")
+        # The program links MPI but not Farside, so Farside's destructor runs after the host's.
+        command = self.succeed(FARSIDE, "cc", "--mpi", FAMILY, "-show", HERE / "plug_in_user.c", "-o", "user")
+        self.succeed(*(word for word in shlex.split(command) if not word.startswith("-lfarside")))
+        job = MPIEXEC, "-n", 2, "./user", "./plug_in.so"
+        self.assertEqual(self.succeed(*job, "finalize", **PERMISSIVE).count("lingered"), 2)
+        self.succeed(*job, "leave", **PERMISSIVE)
+        self.assertEqual((self.folder / "stream.txt").read_text(), "buffered" * 4)
+        self.assertEqual(self.attempt(*job, "global-exit", **PERMISSIVE).returncode, 7)
 
     def test_mpi_and_openshmem_start_and_end_in_any_order(self) -> None:
         for steps in "smSM", "smMS", "msMS", "msSsSM", "ssSSsS":
