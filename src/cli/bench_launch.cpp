@@ -52,6 +52,22 @@ Installed find_installed(const std::string& where) {
   fail(Fault::argument, "--mpi '{}' is neither mpich nor openmpi, nor a folder with an MPI's bin/mpiexec", where);
 }
 
+int slots_of(const std::string& host) {
+  const std::size_t colon = host.find(':');
+  const double slots = colon == std::string::npos ? 1 : report::parse_number(host.substr(colon + 1)).value_or(0);
+  if (colon == 0 || slots < 1 || slots > most_ranks || slots != static_cast<int>(slots)) {
+    fail(Fault::argument, "--hosts takes HOST or HOST:RANKS, not '{}'", host);
+  }
+  return static_cast<int>(slots);
+}
+
+/// Intel's launcher reads "HOST:1" as the whole host, so it gets a host for each rank.
+Words hosts_for_intel(const Words& hosts) {
+  Words each;
+  for (const std::string& host : hosts) each.insert(each.end(), slots_of(host), host.substr(0, host.find(':')));
+  return {"-hosts", join(each, ","), "-ppn", "1"};
+}
+
 /// The launcher with its options.
 Words launcher_words(const BenchJob& job, const Installed& mpi) {
   const bool open_mpi = mpi.family == Family::openmpi;
@@ -61,7 +77,10 @@ Words launcher_words(const BenchJob& job, const Installed& mpi) {
     words = {"env", "I_MPI_ROOT=" + mpi.prefix.string(), "I_MPI_PIN=" + std::string(job.bind == "none" ? "0" : "1")};
   append(words, {mpi.launcher, "-n", std::to_string(job.ranks)});
   if (!job.bind.empty() && !mpi.is_intel()) append(words, {open_mpi ? "--bind-to" : "-bind-to", job.bind});
-  if (!job.hosts.empty()) append(words, {open_mpi ? "--host" : "-hosts", join(job.hosts, ",")});
+  if (!job.hosts.empty()) {
+    append(words,
+           mpi.is_intel() ? hosts_for_intel(job.hosts) : Words{open_mpi ? "--host" : "-hosts", join(job.hosts, ",")});
+  }
   if (!job.ssh.empty())
     append(words,
            open_mpi ? Words{"--mca", "plm_rsh_agent", job.ssh} : Words{"-launcher", "ssh", "-launcher-exec", job.ssh});
@@ -85,15 +104,6 @@ bench::Launch launch_of(Words command, const std::string& library, const std::st
     if (!code) return compose("no progress in {} s", {patience});
     return *code == 0 ? "" : compose("exit code {}", {*code});
   };
-}
-
-int slots_of(const std::string& host) {
-  const std::size_t colon = host.find(':');
-  const double slots = colon == std::string::npos ? 1 : report::parse_number(host.substr(colon + 1)).value_or(0);
-  if (colon == 0 || slots < 1 || slots > most_ranks || slots != static_cast<int>(slots)) {
-    fail(Fault::argument, "--hosts takes HOST or HOST:RANKS, not '{}'", host);
-  }
-  return static_cast<int>(slots);
 }
 
 }  // namespace
