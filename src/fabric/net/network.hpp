@@ -41,6 +41,7 @@ class Network final : private Listener {
 
   /// Hands what has arrived to the receivers. Whether anything happened. send_due() must follow.
   bool take_in() {
+    if (!due_.empty()) send_due();  // The caller may be waiting for their answers, and looking is a system call.
     in_poll_ = true;
     quiet_ = !transport_->poll();
     watch_.note_look(!quiet_);
